@@ -1,0 +1,1 @@
+"""A release gate for AI-agent plugins."""

@@ -1,0 +1,3 @@
+from hostgate.cli.main import main
+
+main()

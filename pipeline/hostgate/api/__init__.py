@@ -1,0 +1,1 @@
+"""The Host, Format and Suite protocols, and their discovery."""

@@ -1,0 +1,1 @@
+"""From a commit to checked artifacts."""

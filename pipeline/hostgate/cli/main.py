@@ -1,0 +1,38 @@
+"""The installed `hostgate` command."""
+
+import sys
+from importlib.metadata import version
+
+from invoke.exceptions import ParseError
+from invoke.parser import Parser
+from invoke.program import Program
+
+from hostgate.cli.guard import fail
+from hostgate.cli.tasks import namespace
+from hostgate.core.errors import Exit
+from hostgate.core.text import suggest
+
+
+class _Hostgate(Program):
+    def print_help(self) -> None:
+        print("Usage: hostgate COMMAND [--help] [flags]\n")
+        self.list_tasks()
+
+
+def check_arguments(arguments: list[str]) -> None:
+    """Exit 2 on a bad command line. Invoke would exit 1, which means NO-GO."""
+    if {"-h", "--help", "--complete"} & set(arguments):
+        return
+    try:
+        Parser(namespace.to_contexts(), Program().initial_context).parse_argv(arguments)
+    except ParseError as error:
+        word = str(error).partition("'")[2].rpartition("'")[0]
+        known = error.context.flag_names() if error.context and error.context.name else namespace.task_names
+        unknown = str(error).startswith("No idea")
+        message = f"Unknown argument '{word}'. {suggest(word, known)}" if unknown else f"{error}. See --help."
+        sys.exit(fail(message, Exit.BAD_INPUT))
+
+
+def main() -> None:
+    check_arguments(sys.argv[1:])
+    _Hostgate(namespace=namespace, version=version("hostgate"), name="hostgate", binary="hostgate").run()

@@ -1,0 +1,1 @@
+"""The loopback model endpoint that keeps what hosts send."""

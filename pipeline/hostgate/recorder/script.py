@@ -1,0 +1,17 @@
+"""The scripted model. It knows neither the fixture facts nor the expected verdict."""
+
+from collections.abc import Generator
+
+from hostgate.core.text import excerpt
+from hostgate.core.turn import Call, Question, Request
+from hostgate.recorder.dialect import Dialect
+
+
+def script(dialect: Dialect, question: Question, request: Request) -> Generator[Call, Request, str]:
+    """Call each tool of the question that the host offers, then reply by quoting what arrived."""
+    request = yield from dialect.settle(request)
+    for call in question.calls:
+        if tool := next((tool for tool in dialect.tools(request) if tool.name == call.tool), None):
+            request = yield from dialect.call(request, tool, call.arguments)
+    results = [message.text for message in request.current if message.role == "tool"] if question.calls else []
+    return "I received: " + excerpt("\n".join([question.prompt, *results]), 2000)

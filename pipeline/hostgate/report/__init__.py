@@ -1,0 +1,1 @@
+"""The gate and the renderers: pure functions of a plan and its records."""

@@ -1,0 +1,1 @@
+"""From a plan to records: workers, the lab that cases use, and the record store."""

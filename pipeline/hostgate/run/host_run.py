@@ -1,0 +1,281 @@
+"""Takes one host's cells from the build to their records. Whatever goes wrong, every cell gets one."""
+
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Iterable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from hostgate.api.registry import HOSTS
+from hostgate.core.artifact import Artifact
+from hostgate.core.errors import BlockedError, CommandError, HostgateError, PluginError
+from hostgate.core.host import Installation
+from hostgate.core.model import digest
+from hostgate.core.plan import Cell, Plan, PlannedHost
+from hostgate.core.record import Condition, RanOn, Record, Verdict, outcome
+from hostgate.core.text import printable
+from hostgate.run import store as records
+from hostgate.run.job import Job
+from hostgate.run.options import Options
+from hostgate.run.packages import Packager, Packages, contract_conditions, required_programs
+from hostgate.run.progress import Progress
+from hostgate.run.project import Project
+from hostgate.run.store import Store
+from hostgate.system import process
+from hostgate.system.cache import cache_root
+from hostgate.system.files import files_in, sha256, tail
+from hostgate.system.sandbox import base_environment, isolation, port_taken
+from hostgate.system.toolbox import Toolbox
+
+STEPS_PER_CELL = 12  # no cell runs more host commands and turns than this, so a worker that takes longer is stuck
+CLEAN_UP_SECONDS = 30
+
+
+def _content(artifact: Artifact | None) -> object:
+    if artifact is None:
+        return None
+    fetched = [(name, (artifact.dependencies / name).stat().st_size) for name in files_in(artifact.dependencies)]
+    return artifact.sha256, [sha256(sibling) for sibling in artifact.siblings], fetched
+
+
+class HostRun:
+    def __init__(
+        self,
+        project: Project,
+        plan: Plan,
+        host: PlannedHost,
+        cells: list[Cell],
+        options: Options,
+        progress: Progress,
+        built: Store | None,
+    ) -> None:
+        self._project, self._plan, self._host, self._options, self._progress = project, plan, host, options, progress
+        self._store, self._built = Store(options.out), built
+        self._pending = {cell.name: cell for cell in cells}
+        self._config = project.target.hosts[host.driver]
+        self.driver = HOSTS[host.driver]
+        self._tools = Toolbox(project.scratch, self._say)
+        self._installation: Future[Installation] = Future()
+        self._ran_on = RanOn(system=platform.platform())
+        self._packages: Packages | None = None
+
+    def _say(self, status: str) -> None:
+        self._progress.status(self._host.label, status)
+
+    def provision(self) -> None:
+        """Runs ahead of `run`, in another thread, so that downloads overlap with work."""
+        try:
+            if not (any(cell.on_host for cell in self._pending.values()) or "{host_prefix}" in str(self._config.build)):
+                return
+            installation = self.driver.provision(Toolbox(self._project.scratch, self._say), self._host.wanted)
+            self._installation.set_result(installation)
+        except BaseException as error:
+            self._installation.set_exception(error)
+
+    def run(self) -> None:
+        try:
+            self._run()
+        except BlockedError as error:
+            self._settle_rest(outcome(Verdict.BLOCKED, printable(str(error))))
+        except (HostgateError, OSError) as error:
+            self._settle_rest(outcome(Verdict.ERROR, printable(str(error))))
+        except Exception:  # a bug in hostgate or a driver must not stop the other hosts
+            self._settle_rest(outcome(Verdict.ERROR, printable(traceback.format_exc())))
+        self._say("")
+
+    def _settle(self, cells: Iterable[Cell], *conditions: Condition, **more: Any) -> None:
+        shipped = self._packages.current.shipped if self._packages else None
+        for cell in list(cells):
+            found = Record(
+                cell=cell.name,
+                plan=self._plan.digest,
+                conditions=(cell.decided,) if cell.decided else conditions,
+                ran_on=self._ran_on,
+                artifact=shipped,
+                **more,
+            )
+            self._store.write(found)
+            self._done(found)
+
+    def _settle_rest(self, condition: Condition) -> None:
+        self._settle(self._pending.values(), condition)
+
+    def _done(self, record: Record) -> None:
+        del self._pending[record.cell]
+        self._progress.record(record)
+
+    def _static(self, case: str) -> list[Cell]:
+        return [cell for cell in self._pending.values() if not cell.on_host and cell.id == case]
+
+    def _run(self) -> None:
+        try:
+            self._package()
+            if self._pending:
+                self._run_on_host()
+        except PluginError as error:
+            observed = printable(error.observed)
+            failed = Condition(name=error.condition, verdict=Verdict.FAIL, expected=error.expected, observed=observed)
+            if builds := self._static("build"):
+                self._settle(builds, failed)
+                failed = outcome(Verdict.NOT_RUN, f"The package did not build; see {builds[0].name}.")
+            self._settle_rest(failed)
+
+    def _package(self) -> None:
+        began, folder = time.monotonic(), (self._built or self._store).artifacts / self._host.label
+        packager = Packager(
+            self._project, self._plan, self._host, folder, self._tools, lambda: self._installation.result().prefix
+        )
+        if self._built:
+            built = self._built.read(f"build/{self._host.label}/default")
+            if built and built.artifact:
+                self._packages = packager.load(built.artifact.sha256)
+            else:
+                self._settle_rest(outcome(Verdict.NOT_RUN, "The package did not build; see its build cell."))
+            return
+        self._say("building")
+        with_previous = any(cell.stage == "upgrade" or cell.id == "contracts" for cell in self._pending.values())
+        self._packages = packages = packager.build(with_previous=with_previous)
+        made = f"{packages.current.file.name}, SHA-256 {packages.current.sha256}"
+        self._settle(
+            self._static("build"),
+            Condition(name="builds", verdict=Verdict.PASS, expected="the package builds and packs", observed=made),
+            notes=(printable(packages.no_previous),) if packages.no_previous else (),
+            seconds=round(time.monotonic() - began, 3),
+        )
+        if cells := self._static("contracts"):
+            conditions, warnings = contract_conditions(packager.findings(packages))
+            if packages.no_previous:  # so nothing could be compared with it
+                conditions += (outcome(Verdict.BLOCKED, printable(packages.no_previous), "previous-release"),)
+            self._settle(cells, *conditions, notes=warnings)
+
+    def _blocker(self, cell: Cell, installation: Installation, packages: Packages) -> str:
+        if lacking := [installation.lacks[need] for need in cell.needs if need in installation.lacks]:
+            return " ".join(lacking)
+        if not isolation().private_ports and (taken := [port for port in self._config.ports if port_taken(port)]):
+            return f"The plugin's fixed port {taken[0]} is taken, and this system has no network namespaces. Free it."
+        return packages.no_previous if cell.stage == "upgrade" else ""
+
+    def _run_on_host(self) -> None:
+        assert self._packages
+        installation, packages = self._installation.result(), self._packages
+        self._ran_on = RanOn(
+            host_version=installation.version,
+            host_build=installation.build,
+            stand_ins=(installation.stand_in,) if installation.stand_in else (),
+            install_method="the target's install command" if self._config.install else self.driver.install_method,
+            model="live" if self._plan.live else "scripted",
+            isolation=isolation().name,
+            system=self._ran_on.system,
+            runtimes=installation.runtimes,
+        )
+        for cell in list(self._pending.values()):
+            if (blocker := self._blocker(cell, installation, packages)) or cell.decided:
+                self._settle([cell], outcome(Verdict.BLOCKED, printable(blocker)))
+        if not self._pending:
+            return
+        programs = {**required_programs(self._config, self._tools), **installation.programs}
+        self._fetch(installation, packages)
+        fingerprints = self._fingerprints(installation, packages, programs)
+        self._reuse(fingerprints)
+        if not self._pending:
+            return
+        folder = Path(tempfile.mkdtemp(prefix="w", dir=self._project.scratch))
+        self._work(
+            Job(
+                plan=self._plan.digest,
+                host=self._host,
+                cells=tuple(self._pending.values()),
+                fingerprints=fingerprints,
+                target=self._project.target,
+                target_folder=self._project.target_folder,
+                installation=installation,
+                programs=programs,
+                artifact=packages.current,
+                previous=packages.previous,
+                reversioned=packages.reversioned,
+                ran_on=self._ran_on,
+                folder=folder,
+                out=self._store.folder,
+                fresh=self._options.fresh,
+                keep=self._options.keep,
+            )
+        )
+
+    def _fetch(self, installation: Installation, packages: Packages) -> None:
+        self._say("fetching dependencies")
+        upgrades = any(cell.stage == "upgrade" for cell in self._pending.values())
+        for artifact in filter(None, (packages.current, *((packages.previous, packages.reversioned) * upgrades))):
+            try:
+                self.driver.fetch(self._tools, installation, artifact)
+            except CommandError as error:
+                raise CommandError(f"Cannot fetch the dependencies of {artifact.file.name}.\n{error}") from None
+
+    def _fingerprints(
+        self, installation: Installation, packages: Packages, programs: dict[str, Path]
+    ) -> dict[str, str]:
+        # A live model, and a host that the user brought, can change without a trace.
+        if self._plan.live or not installation.prefix.is_relative_to(cache_root()):
+            return dict.fromkeys(self._pending, "")
+        stamps = {name: (path, path.stat().st_mtime) for name, path in programs.items()}
+        shared = (self._plan.inputs, installation.model_dump(), self._ran_on.model_dump(), stamps, self._options.fresh)
+        current = _content(packages.current)
+        upgrade = (_content(packages.previous), _content(packages.reversioned))
+        return {
+            name: digest(
+                shared,
+                cell.model_dump(),
+                current,
+                upgrade if cell.stage == "upgrade" else None,
+                list(self._pending) if cell.reads_all else None,
+            )
+            for name, cell in self._pending.items()
+        }
+
+    def _reuse(self, fingerprints: dict[str, str]) -> None:
+        if not self._options.reuse:
+            return
+        recalled = {name: records.recall(fingerprints[name], self._plan) for name in self._pending}
+        usable = {name: record for name, record in recalled.items() if record and record.verdict in self._options.reuse}
+        if any(cell.reads_all for cell in self._pending.values()) and len(usable) < len(recalled):
+            return  # such a cell must see every turn again
+        for record in usable.values():
+            self._store.write(record)
+            self._done(record)
+
+    def _collect(self) -> None:
+        for name in list(self._pending):
+            if self._store.path(name).exists() and (record := self._store.read(name)):
+                records.remember(record)
+                self._done(record)
+
+    def _work(self, job: Job) -> None:
+        self._say("running")
+        (job_file := job.folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
+        argv = [*isolation().prefix, sys.executable, "-P", "-m", "hostgate.run.worker", str(job_file)]
+        env = {**base_environment(job.folder / "worker"), "HOSTGATE_CACHE": str(cache_root())}
+        # The worker must find the packages that this process finds, wherever they were installed.
+        env["PYTHONPATH"] = os.pathsep.join(path for path in sys.path[1:] if path)
+        log = job.folder / "worker.log"
+        with (
+            log.open("wb") as output,
+            process.spawn(
+                argv, env=env, cwd=job.folder, stdout=output, stderr=subprocess.STDOUT, grace=CLEAN_UP_SECONDS
+            ) as worker,
+        ):
+            while worker.poll() is None:
+                left = len(self._pending)
+
+                def moved(left: int = left) -> bool:
+                    self._collect()
+                    return len(self._pending) < left or worker.poll() is not None
+
+                if not process.wait_until(moved, STEPS_PER_CELL * self._config.timeout, 0.2):
+                    break
+        self._collect()
+        self._settle_rest(outcome(Verdict.ERROR, printable(f"The worker ended before this cell.\n{tail(log, 2000)}")))

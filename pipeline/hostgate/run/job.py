@@ -1,0 +1,33 @@
+"""All that a worker is told."""
+
+from pathlib import Path
+
+from hostgate.core.artifact import Artifact
+from hostgate.core.host import Installation
+from hostgate.core.model import Model
+from hostgate.core.plan import Cell, PlannedHost
+from hostgate.core.record import RanOn
+from hostgate.core.target import HostConfig, Target
+
+
+class Job(Model):
+    plan: str  # its digest
+    host: PlannedHost
+    cells: tuple[Cell, ...]
+    fingerprints: dict[str, str]
+    target: Target
+    target_folder: Path
+    installation: Installation
+    programs: dict[str, Path]  # the host's PATH
+    artifact: Artifact
+    previous: Artifact | None
+    reversioned: Artifact | None  # what an unreleased commit is upgraded to
+    ran_on: RanOn
+    folder: Path  # the worker's own
+    out: Path
+    fresh: bool
+    keep: bool
+
+    @property
+    def config(self) -> HostConfig:
+        return self.target.hosts[self.host.driver]

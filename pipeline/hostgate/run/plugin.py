@@ -1,0 +1,150 @@
+"""The pytest plugin of a worker. It runs exactly the job's cells, in their order, and writes a record for each."""
+
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from hostgate.api.registry import SUITES
+from hostgate.core.errors import BlockedError, HostgateError, PluginError
+from hostgate.core.plan import Cell
+from hostgate.core.record import Condition, Record, Verdict, outcome
+from hostgate.run.checks import Checks
+from hostgate.run.evidence import Evidence
+from hostgate.run.lab import Lab
+from hostgate.run.store import Store
+
+_CELL = pytest.StashKey[Cell]()
+
+
+def locate(cell: Cell, target_folder: Path) -> tuple[Path, str]:
+    """The file and the function of a cell's test."""
+    file, _, function = cell.test.partition("::")
+    return ((SUITES[cell.suite].folder or target_folder) / file).resolve(), function
+
+
+def _condition(error: BaseException, checks: Checks) -> Condition | None:
+    """What an exception that ended a case says."""
+    match error:
+        case PluginError():
+            return Condition(
+                name=error.condition, verdict=Verdict.FAIL, expected=error.expected, observed=error.observed
+            )
+        case BlockedError():
+            return outcome(Verdict.BLOCKED, str(error))
+        case HostgateError():
+            return outcome(Verdict.ERROR, str(error))
+        case pytest.skip.Exception() | pytest.xfail.Exception():
+            checks.conditions[:] = [c for c in checks.conditions if c.verdict is not Verdict.PASS]
+            return outcome(Verdict.NOT_RUN, f"The test skipped itself: {error}")
+        case AssertionError() | pytest.fail.Exception():
+            return Condition(name="assert", verdict=Verdict.FAIL, expected="the test's assertions", observed=str(error))
+    return outcome(Verdict.ERROR, "".join(traceback.format_exception(error, limit=-5)))
+
+
+class CellRunner:
+    def __init__(self, lab: Lab) -> None:
+        self._lab, self._job = lab, lab.job
+        self._store = Store(lab.job.out)
+        self._evidence = Evidence(self._store, f"{lab.job.host.label}/{lab.job.folder.name}", lab.backstage.secrets)
+        self._cells: dict[tuple[Path, str], list[Cell]] = defaultdict(list)
+        for cell in lab.job.cells:
+            self._cells[locate(cell, lab.job.target_folder)].append(cell)
+        self._checks = Checks()
+        self._began = 0.0
+        self._broken: dict[Path, str] = {}
+        self._written: set[str] = set()
+
+    @property
+    def files(self) -> list[Path]:
+        return list(dict.fromkeys(file for file, _ in self._cells))
+
+    @pytest.fixture(name="lab")
+    def _lab_fixture(self) -> Lab:
+        return self._lab
+
+    @pytest.fixture(name="check")
+    def _check_fixture(self) -> Checks:
+        return self._checks
+
+    @pytest.fixture(name="config")
+    def _config_fixture(self, cell: Cell) -> Any:
+        """The suite's table in the target file, with this host's overrides."""
+        return self._lab.configs[cell.suite]
+
+    @pytest.fixture(name="cell", autouse=True)
+    def _cell_fixture(self, request: pytest.FixtureRequest) -> Cell:
+        self._lab.begin_cell()
+        cell: Cell = request.param
+        return cell
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        cells = self._cells.get((metafunc.definition.path.resolve(), metafunc.definition.nodeid.partition("::")[2]), [])
+        metafunc.parametrize("cell", cells, indirect=True, ids=[cell.name for cell in cells])
+
+    def pytest_exception_interact(self, node: pytest.Item | pytest.Collector, report: pytest.CollectReport) -> None:
+        if isinstance(node, pytest.Collector):
+            self._broken[node.path.resolve()] = report.longreprtext
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        by_cell = defaultdict(list)
+        for item in items:
+            if isinstance(item, pytest.Function) and isinstance(cell := item.callspec.params["cell"], Cell):
+                item.stash[_CELL] = cell
+                by_cell[cell.name].append(item)
+        items[:] = [item for cell in self._job.cells for item in by_cell[cell.name]]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._checks, self._began = Checks(), time.monotonic()
+        result = yield
+        self._finish(item.stash[_CELL])
+        return result
+
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo and (condition := _condition(call.excinfo.value, self._checks)):
+            self._checks.conditions.append(condition)
+
+    def _finish(self, cell: Cell) -> None:
+        if self._job.fresh or any(c.verdict in (Verdict.FAIL, Verdict.ERROR) for c in self._checks.conditions):
+            self._lab.discard()
+            self._lab.rig.stop()
+        clean = self._evidence.clean
+        self._write(
+            cell,
+            conditions=tuple(
+                c.model_copy(update={"expected": clean(c.expected), "observed": clean(c.observed, 4000)})
+                for c in self._checks.conditions
+            ),
+            notes=tuple(map(clean, self._checks.notes)),
+            turns=tuple(map(self._evidence.of, self._lab.cell_turns())),
+            seconds=round(time.monotonic() - self._began, 3),
+        )
+
+    def _write(self, cell: Cell, **found: Any) -> None:
+        job = self._job
+        self._written.add(cell.name)
+        self._store.write(
+            Record(
+                cell=cell.name,
+                plan=job.plan,
+                fingerprint=job.fingerprints[cell.name],
+                ran_on=job.ran_on,
+                artifact=job.artifact.shipped,
+                **found,
+            )
+        )
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if exitstatus == pytest.ExitCode.INTERRUPTED:
+            return
+        for (file, function), cells in self._cells.items():
+            why = self._broken.get(file, f"pytest found no test {function} in {file.name}.")
+            for cell in cells:
+                if cell.name not in self._written:
+                    self._write(cell, conditions=(outcome(Verdict.ERROR, self._evidence.clean(why)),))

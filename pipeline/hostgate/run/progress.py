@@ -1,0 +1,11 @@
+"""What a run tells whoever is watching. Both methods are called from several threads."""
+
+from hostgate.core.record import Record
+
+
+class Progress:
+    def status(self, host: str, doing: str) -> None:
+        """A host has moved on to another step. An empty text means that it is done."""
+
+    def record(self, record: Record) -> None:
+        """A cell is done."""

@@ -1,0 +1,38 @@
+"""A worker: one pytest process for one host, with loopback only. `python -m hostgate.run.worker JOB`."""
+
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from hostgate.run.job import Job
+from hostgate.run.lab import open_lab
+from hostgate.run.plugin import CellRunner
+from hostgate.system.janitor import adopt_orphans
+
+
+def work(job: Job) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    adopt_orphans()
+    # An empty configuration of our own, so that no `addopts` or conftest.py of the user's can shrink the run.
+    (ini := job.folder / "pytest.ini").write_text("[pytest]\n", encoding="utf-8")
+    arguments = [
+        "-c",
+        str(ini),
+        "--rootdir",
+        "/",
+        "--noconftest",
+        "--disable-plugin-autoload",
+        "-p",
+        "no:cacheprovider",
+    ]
+    arguments += ["--import-mode=importlib", "--continue-on-collection-errors", "--tb=short", "-qs"]
+    arguments += ["--basetemp", str(job.folder / "pytest")]
+    with open_lab(job) as lab:
+        runner = CellRunner(lab)
+        return pytest.main([*arguments, *map(str, runner.files)], plugins=[runner])
+
+
+if __name__ == "__main__":
+    sys.exit(work(Job.model_validate_json(Path(sys.argv[1]).read_bytes())))

@@ -1,0 +1,1 @@
+"""Processes, isolation, the cache and toolchains."""
