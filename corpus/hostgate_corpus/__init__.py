@@ -1,0 +1,1 @@
+"""Suites, their fixtures, and the sample plugins."""

@@ -1,0 +1,3 @@
+name: @ID@
+version: @VERSION@
+description: @DESCRIPTION@

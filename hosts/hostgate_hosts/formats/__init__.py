@@ -1,0 +1,1 @@
+"""How each family of plugins is found, packed and checked."""
