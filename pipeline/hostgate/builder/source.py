@@ -74,7 +74,7 @@ class Source:
             with suppress(GitCommandError):
                 return str(self._user.rev_parse("--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}"))
         raise InputError(
-            f"Unknown revision '{revision}' in {self.folder}. Name a commit, branch or tag; `git fetch --tags` may help."
+            f"Unknown revision '{revision}' in {self.folder}. Name a commit, branch or tag, or `git fetch` first."
         )
 
     def has_changes(self) -> bool:
