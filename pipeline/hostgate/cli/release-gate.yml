@@ -1,0 +1,1 @@
+../../../ci/release-gate.yml
