@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hostgate.api.registry import HOSTS
 from hostgate.api.suite import Scope, Suite
-from hostgate.core.model import Model
+from hostgate.core.host import INJECT
 from hostgate.core.plan import Case
+from hostgate_corpus.lifecycle.config import LifecycleConfig
 from hostgate_corpus.scenarios import Order
-
-
-class LifecycleConfig(Model):
-    tools: tuple[str, ...] | None = None  # in place of those that the plugin declares
 
 
 def _case(step: str, order: int, **more: Any) -> Case:
@@ -32,3 +30,11 @@ class Lifecycle(Suite[LifecycleConfig]):
         if scope.previous or scope.no_upgrade:
             yield _case("upgrade", Order.UPGRADE, stage="upgrade", decided=scope.no_upgrade)
         yield _case("uninstall", Order.UNINSTALL)
+        for at, expectation in enumerate(config.expect):
+            if not expectation.hosts or scope.driver in map(HOSTS.check, expectation.hosts):
+                needs = (INJECT,) if expectation.injects else ()
+                test, order = "cases.py::test_expectation", Order.COLD - 1
+                yield Case(
+                    id="expect", variant=expectation.name, test=test, order=order, needs=needs, params={"at": at}
+                )
+        yield Case(id="hygiene", test="hygiene.py::test_hygiene", order=Order.LAST, reads_all=True)

@@ -1,12 +1,13 @@
 """The lifecycle cases. They know nothing about the plugin, and ask the lab's probe."""
 
+from hostgate.core.plan import Cell
 from hostgate.core.text import excerpt
-from hostgate.core.turn import Question
+from hostgate.core.turn import Call, Question, Setup
 from hostgate.run.checks import Checks
 from hostgate.run.lab import Lab
 from hostgate.system.files import differences, files_in
 from hostgate_corpus import scenarios
-from hostgate_corpus.lifecycle import LifecycleConfig
+from hostgate_corpus.lifecycle.config import LifecycleConfig
 
 
 def test_install(lab: Lab, check: Checks) -> None:
@@ -71,3 +72,19 @@ def test_uninstall(lab: Lab, check: Checks) -> None:
         changed = sorted({tool.name for tool in turn.tools} ^ {tool.name for tool in lab.control().tools})
         check.that("same-tools", not changed, "the tools equal the bare host's", changed or "they do")
         check.that("nothing-injected", not turn.injected, "nothing is injected", excerpt(turn.injected) or "none")
+
+
+def test_expectation(lab: Lab, check: Checks, config: LifecycleConfig, cell: Cell) -> None:
+    wanted = config.expect[cell.params["at"]]
+    calls = (Call(wanted.call, wanted.arguments),) if wanted.call else ()
+    turn = lab.ask(Question(wanted.prompt, calls), Setup(wanted.set, wanted.env))
+    check.completed(turn)
+    check.loaded(turn)
+    if wanted.injects:
+        found = " ".join(wanted.injects.split()) in " ".join(turn.injected.split())
+        check.that("injects", found, f"{wanted.injects!r} is injected", excerpt(turn.injected) or "nothing")
+    if wanted.call and wanted.returns:
+        made = turn.calls_to(wanted.call)
+        found = any(wanted.returns in (call.result or "") and not call.failed for call in made)
+        observed = excerpt(made[0].result or "") if made else "the tool is not offered"
+        check.that("returns", found, f"{wanted.call} returns {wanted.returns!r}", observed)

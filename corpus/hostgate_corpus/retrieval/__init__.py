@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hostgate.api.suite import Backstage, Probe, Scope, Suite
-from hostgate.core.host import INJECT, MCP_TOOLS
+from hostgate.core.host import DESKTOP, INJECT, MCP_TOOLS
 from hostgate.core.model import Json
 from hostgate.core.plan import Case
 from hostgate.core.record import Condition, Verdict, outcome
@@ -15,6 +15,7 @@ from hostgate.core.target import Waiver
 from hostgate.core.template import placeholders
 from hostgate.core.turn import Setup
 from hostgate_corpus.retrieval.config import MODES, RetrievalConfig
+from hostgate_corpus.retrieval.desktop import desktop_steps
 from hostgate_corpus.retrieval.prompts import POSITIVE
 from hostgate_corpus.scenarios import Order
 
@@ -23,7 +24,9 @@ NO_LIVE_MODEL = "no live model"
 
 def _case(name: str, test: str, variant: str, order: int, modes: Iterable[str] = (), **more: Any) -> Case:
     needs = (INJECT,) if "auto" in modes else ()
-    return Case(id=name, variant=variant, test=f"cases.py::{test}", order=order, needs=needs, **more)
+    return Case(
+        id=name, variant=variant, test=test if "::" in test else f"cases.py::{test}", order=order, needs=needs, **more
+    )
 
 
 def _needs(placeholder: str, used: set[str]) -> Condition | None:
@@ -45,7 +48,10 @@ class Retrieval(Suite[RetrievalConfig]):
             yield _case("P4", "test_exclusive", mode, order + 1, [mode])
             yield _case("P6-restart", "test_restart", mode, order + 2, [mode])
             if MCP_TOOLS in scope.traits:
-                yield _case("mcp", "test_mcp", mode, order + 3, [mode])
+                yield _case("mcp", "mcp_cases.py::test_mcp", mode, order + 3, [mode])
+            if DESKTOP in scope.traits:
+                steps = {"steps": desktop_steps(config.tool, mode), "values": {"mode": mode}}
+                yield Case(id="manual", variant=mode, manual=True, optional=not scope.host.require_manual, params=steps)
             yield _case("P2", "test_convention", mode, order + 5, [mode], decided=None if scope.live else scripted)
             yield _case("P2-wiring", "test_convention_wiring", mode, order + 5, [mode])
             yield _case("P3", "test_no_match", mode, order + 5, [mode])

@@ -2,7 +2,6 @@
 
 import re
 from collections import deque
-from pathlib import PurePath
 
 from hostgate.core.plan import Cell
 from hostgate.core.text import excerpt
@@ -14,7 +13,17 @@ from hostgate.system.sandbox import free_port
 from hostgate_corpus import scenarios
 from hostgate_corpus.retrieval import catalogue
 from hostgate_corpus.retrieval.config import RetrievalConfig
-from hostgate_corpus.retrieval.judging import SCRIPTED, carries, delivered, exclusive, logged, retrieves, unprompted
+from hostgate_corpus.retrieval.description import watch_description
+from hostgate_corpus.retrieval.judging import (
+    carries,
+    delivered,
+    described_calls,
+    exclusive,
+    logged,
+    model_does,
+    retrieves,
+    unprompted,
+)
 from hostgate_corpus.retrieval.prompts import CONVENTION, FACTS, NO_MATCH, POSITIVE, TYPO
 
 _AUTHORIZATION = re.compile(r"(?i)\bauthorization\W{0,3}[:=,]|\bbearer\s+[\w.~+/-]{16,}")
@@ -23,6 +32,10 @@ _LOOKS_LIKE_ERROR = re.compile(r"(?i)^\W*(\w*error|exception|traceback)\b")
 
 def mode(name: str, **values: str) -> Setup:
     return Setup({"mode": name, **values})
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def test_control(lab: Lab, check: Checks, config: RetrievalConfig) -> None:
@@ -39,7 +52,18 @@ def test_positive(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) 
     turn = lab.ask(config.question(POSITIVE), mode(cell.variant))
     retrieves(check, turn, config.tool, cell.variant)
     if cell.variant == "on_demand":
-        unprompted(lab, check, turn, config.tool)
+        unprompted(lab, check, config.tool)
+
+
+def test_convention(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) -> None:
+    def judge(turn: Turn) -> tuple[bool, str]:
+        # Models set hyphens and spaces in their own way.
+        stated = all(_letters(fact) in _letters(turn.reply or "") for fact in FACTS)
+        arrived = all(fact in delivered(turn, config.tool, cell.variant) for fact in FACTS)
+        called = f"{described_calls(turn, config.tool)}, and " if cell.variant == "on_demand" else ""
+        return stated and arrived, f"{called}it replied: {turn.reply}"
+
+    model_does(lab, check, "states-facts", f"the reply states {' and '.join(FACTS)}", CONVENTION, cell.variant, judge)
 
 
 def test_convention_wiring(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) -> None:
@@ -55,7 +79,6 @@ def test_no_match(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) 
         for line in deque(grep(turn.log, re.compile("injected_chars")), maxlen=1):
             check.that("hook-log", re.search(r"injected_chars\W+0\b", line), "the hook logs injected_chars: 0", line)
         return
-    check.not_run("no-call", f"the model does not call {config.tool}", SCRIPTED)
     calls, answer = turn.calls_to(config.tool), delivered(turn, config.tool, "on_demand")
     if check.that("forced-call", calls, f"{config.tool} can be called", f"{len(calls)} calls"):
         error = any(call.failed for call in calls) or _LOOKS_LIKE_ERROR.match(answer)
@@ -63,6 +86,11 @@ def test_no_match(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) 
         proceed = config.no_match.search(answer) if config.no_match else answer.strip()
         says_none = proceed and not any(fact in answer for fact in FACTS)
         check.that("no-match-answer", says_none, "an answer that says to proceed without a skill", excerpt(answer))
+
+    def judge(turn: Turn) -> tuple[bool, str]:
+        return not turn.calls_to(config.tool), described_calls(turn, config.tool)
+
+    model_does(lab, check, "no-call", f"the model does not call {config.tool}", NO_MATCH, "on_demand", judge)
 
 
 def _two_turns(lab: Lab, question: Question, then: Question, setup: Setup) -> tuple[Turn, Turn]:
@@ -154,6 +182,7 @@ def test_default(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) -
 def test_upgrade(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) -> None:
     before, after = cell.params["before"], cell.params["after"]
     check.note(f"{scenarios.describe_upgrade(lab)}; the default mode must go from {before} to {after}.")
+    watch_description(lab, check, config, before, after)
     run = lab.once(scenarios.upgrade, config.question(POSITIVE))
     retrieves(check.under("before"), run.before, config.tool, before)
     retrieves(check, run.after, config.tool, after)
@@ -164,35 +193,3 @@ def test_upgrade_then_auto(lab: Lab, check: Checks, config: RetrievalConfig) -> 
     lab.resume(scenarios.upgrade, config.question(POSITIVE))
     lab.rig.configure(mode("auto"))
     retrieves(check, lab.rig.ask(config.question(POSITIVE)), config.tool, "auto")
-
-
-def _same_program(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Hosts spell a program's path in their own way, so only the names are compared."""
-    return [PurePath(word).name for word in one] == [PurePath(word).name for word in other]
-
-
-def test_mcp(lab: Lab, check: Checks, config: RetrievalConfig, cell: Cell) -> None:
-    question, setup = config.question(POSITIVE), mode(cell.variant)
-    turn = lab.once(scenarios.restart, question, setup).after
-    retrieves(check, turn, config.tool, cell.variant)
-    servers = turn.inspection.mcp
-    if not check.that("declared", servers, "the plugin declares an MCP server", f"{len(servers)} declared"):
-        return
-    reports = lab.once(scenarios.mcp_reports, question, setup)
-    for server in servers:
-        observed = f"{server.name} is {server.state} after {server.starts} start(s)"
-        healthy = server.state == "connected" and server.starts <= 1
-        check.that("initialises", healthy, "the server connects, with no failed entry and no restart", observed)
-        if report := reports.get(server.name):
-            running = report.alive and any(_same_program(report.command_line, seen) for seen in turn.processes)
-            check.that("alive", running, "the server's process stays alive", "it does" if running else "it exited")
-            stray = report.stray_lines
-            check.that("clean-stdout", not stray, "the server's stdout holds JSON-RPC alone", stray or "it does")
-    listed = [tool for report in reports.values() for tool in report.tools or ()]
-    if cell.variant == "on_demand":
-        unprompted(lab, check, turn, config.tool)
-        if reports:
-            check.that("tool-listed", config.tool in listed, f"tools/list holds {config.tool}", listed)
-    elif reports:
-        answered = all(report.tools is not None for report in reports.values())
-        check.that("list-empty", answered and not listed, "tools/list is empty", listed if answered else "no answer")

@@ -1,17 +1,16 @@
 """What each mode must look like on the wire. Restart and upgrade are judged by the same words as the first turn."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hostgate.core.text import excerpt
-from hostgate.core.turn import Turn
+from hostgate.core.turn import Setup, Turn
 from hostgate.recorder.reading import steady
 from hostgate.run.checks import Checks
 from hostgate.run.lab import Lab
 from hostgate.system.files import grep
-from hostgate_corpus.retrieval.prompts import FACTS, SKILL
-
-SCRIPTED = "the model is scripted; run with --live"
+from hostgate_corpus.retrieval.prompts import FACTS, POSITIVE, SKILL
 
 
 def delivered(turn: Turn, tool: str, mode: str) -> str:
@@ -46,8 +45,33 @@ def retrieves(check: Checks, turn: Turn, tool: str, mode: str) -> None:
     exclusive(check, turn, tool, mode)
 
 
-def unprompted(lab: Lab, check: Checks, turn: Turn, tool: str) -> None:
-    check.not_run("calls-unprompted", f"the model calls {tool} unprompted", SCRIPTED)
+def model_does(
+    lab: Lab, check: Checks, name: str, expected: str, prompt: str, mode: str, judge: Callable[[Turn], tuple[bool, str]]
+) -> None:
+    """A condition that only a live model can show."""
+    if not lab.live:
+        check.not_run(name, expected, "the model is scripted; run with --live")
+        return
+    turns = lab.trials(prompt, Setup({"mode": mode}))
+    trials = [judge(turn) if turn.completed and not turn.doubt else (False, turn.doubt or "no reply") for turn in turns]
+    if refused := sorted({tool for turn in turns for tool in turn.refused}):
+        check.note(f"The model was not allowed to run: {', '.join(refused)}")
+    check.rate(name, trials, lab.job.repeat, lab.job.target.live.threshold, expected)
+
+
+def described_calls(turn: Turn, tool: str) -> str:
+    calls = [json.dumps(call.arguments, ensure_ascii=False) for call in turn.calls_to(tool)]
+    return f"it called {tool} with {', '.join(calls)}" if calls else f"it did not call {tool}"
+
+
+def unprompted(lab: Lab, check: Checks, tool: str) -> None:
+    def judge(turn: Turn) -> tuple[bool, str]:
+        found = all(fact in delivered(turn, tool, "on_demand") for fact in FACTS)
+        result = "" if found or not turn.calls_to(tool) else ", and the result lacks the facts"
+        return found, described_calls(turn, tool) + result
+
+    expected = f"the model calls {tool} unprompted, and gets the facts"
+    model_does(lab, check, "calls-unprompted", expected, POSITIVE, "on_demand", judge)
 
 
 def logged(lab: Lab, turn: Turn, pattern: re.Pattern[str]) -> str:

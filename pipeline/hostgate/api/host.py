@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from hostgate.core.artifact import Artifact
 from hostgate.core.host import Inspection, Installation, Outcome, Placement, Wanted
@@ -38,6 +38,22 @@ class ProcessPerTurn:
 
     def reload(self) -> bool:
         return True
+
+
+@dataclass(frozen=True)
+class Desktop:
+    """What a person needs to check a plugin in a desktop app."""
+
+    name: str
+    install: tuple[str, ...]  # the steps
+    places: dict[str, str]  # host placeholders such as `plugin_data`, as they are in the user's own home
+
+
+@runtime_checkable
+class HasDesktop(Protocol):
+    """A driver with the DESKTOP trait."""
+
+    def desktop(self, artifact: Artifact, archive: Path) -> Desktop: ...
 
 
 class Host(Protocol):

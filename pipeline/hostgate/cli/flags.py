@@ -32,10 +32,11 @@ SOURCE = (
 )
 HOST = Flag("host", "Run this host alone. May be repeated.", many=True)
 HOST_COPY = (
-    Flag("host_version", "ID=VERSION or ID=latest, in place of the pinned version. May be repeated.", many=True),
+    Flag("host_version", "ID=VERSION, ID=latest or all=latest, in place of the pin. May be repeated.", many=True),
     Flag("host_path", "ID=EXECUTABLE: run your own copy of a host. May be repeated.", many=True),
 )
 DIRTY = Flag("dirty", "Test uncommitted work.", False)
+LIVE = Flag("live", "Ask a real model too: the one in HOSTGATE_LIVE_URL and HOSTGATE_LIVE_MODEL.", False)
 KEEP = Flag("keep", "Keep the scratch folder and a backend's test data.", False)
 PLANNING = (
     *SOURCE,
@@ -44,7 +45,9 @@ PLANNING = (
     *HOST_COPY,
     DIRTY,
     Flag("unreleased", "Allow a version that is not bumped yet.", False),
-    Flag("live", "Forward to a real model.", False),
+    LIVE,
+    Flag("repeat", "With --live: ask each live turn this many times, and judge the pass rate."),
+    Flag("manual", "A record from `hostgate manual`. May be repeated. Default: those in --out.", many=True),
 )
 RUNNING = (
     *PLANNING,
@@ -75,12 +78,16 @@ def command(*flags: Flag) -> Callable[[Callable[[Flags], int]], Task[Any]]:
 
         names = [flag.name for flag in flags]
         kind, required = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
-        parameters = [inspect.Parameter(f.name, kind, default=required if f.positional else f.default) for f in flags]
+        parameters = [
+            inspect.Parameter(f.name, kind, default=required if f.positional and f.default is None else f.default)
+            for f in flags
+        ]
         body.__signature__ = inspect.Signature([inspect.Parameter("context", kind), *parameters])  # type: ignore[attr-defined]
         body.__name__, body.__doc__ = function.__name__, function.__doc__
         return Task(
             body,
             help={flag.name: flag.help for flag in flags},
+            positional=[flag.name for flag in flags if flag.positional],
             iterable=[flag.name for flag in flags if flag.many],
             auto_shortflags=False,  # or `host` would take over -h
         )

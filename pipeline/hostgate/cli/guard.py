@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from hostgate.core.errors import Exit, HostgateError, MachineError
 from hostgate.core.text import for_terminal
+from hostgate.system.sandbox import withhold_secrets
 
 # git sets these for hooks and aliases. They would point every git command at the user's repository.
 _GIT_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -24,6 +25,7 @@ def guarded(command: Callable[[], int]) -> int:
         os.environ.pop(name, None)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+    withhold_secrets()
     os.umask(0o022)  # hosts refuse plugins that others can write to
     try:
         if not shutil.which("git"):

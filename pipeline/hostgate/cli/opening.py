@@ -34,6 +34,10 @@ def _gates_sample(flags: Flags) -> bool:
     return bool(flags.sample) or (nothing_named and CHECKOUT in os.environ)
 
 
+def names_plugin(flags: Flags) -> bool:
+    return bool(flags.repo or flags.target or Path(TARGET_FILE).exists() or _gates_sample(flags))
+
+
 @contextmanager
 def open_project(flags: Flags) -> Iterator[Project]:
     location = flags.repo or "."
@@ -50,14 +54,14 @@ def open_project(flags: Flags) -> Iterator[Project]:
             yield Project(source, load_target(file), file.resolve().parent, scratch)
 
 
-def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
-    pairs = {}
+def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    found = {}
     for item in given or ():
-        host, _, value = item.partition("=")
-        if not (host and value) or host in pairs:
-            raise InputError(f"{flag} takes ID=VALUE, once for each host; found '{item}'.")
-        pairs[host] = value
-    return pairs
+        name, _, value = item.partition("=")
+        if not (name and value) or name in found:
+            raise InputError(f"{flag} takes NAME=VALUE, once for each name; found '{item}'.")
+        found[name] = value
+    return found
 
 
 def _executable(given: str) -> Path:
@@ -81,6 +85,8 @@ def _rerun(flags: Flags) -> tuple[str, ...]:
         "--target": [flags.target],
         "--from": [flags.from_],
         "--to" if flags.from_ else "--ref": [flags.ref or flags.to],
+        "--repeat": [flags.repeat],
+        "--manual": flags.manual or [],
         "--host-version": flags.host_version or [],
         "--host-path": flags.host_path or [],
     }
@@ -96,6 +102,8 @@ def options(flags: Flags, stage: Stage | None = None) -> Options:
         raise InputError("--fresh runs every cell anew, so it cannot go with --reuse. Drop one.")
     if flags.ref and flags.to:
         raise InputError("--ref and --to both name the revision to test. Drop one.")
+    if flags.repeat and not flags.live:
+        raise InputError("--repeat repeats the turns of a live model. Add --live.")
     return Options(
         ref=flags.ref or flags.to or "HEAD",
         previous=flags.from_,
@@ -105,12 +113,14 @@ def options(flags: Flags, stage: Stage | None = None) -> Options:
         out=Path(flags.out or Options.out).absolute(),
         jobs=count("--jobs", flags.jobs),
         live=bool(flags.live),
+        repeat=count("--repeat", flags.repeat) or 1,
+        manual=tuple(map(Path, flags.manual or ())),
         dirty=bool(flags.dirty),
         unreleased=bool(flags.unreleased),
         fresh=bool(flags.fresh),
         reuse=frozenset({Verdict.PASS} if flags.reuse else ()),
         keep=bool(flags.keep),
-        host_versions=_pairs("--host-version", flags.host_version),
-        host_paths={host: _executable(path) for host, path in _pairs("--host-path", flags.host_path).items()},
+        host_versions=pairs("--host-version", flags.host_version),
+        host_paths={host: _executable(path) for host, path in pairs("--host-path", flags.host_path).items()},
         rerun=_rerun(flags),
     )

@@ -3,6 +3,7 @@
 import sys
 
 from hostgate.core.text import for_terminal
+from hostgate.run.progress import Progress
 
 
 def show(text: str = "") -> None:
@@ -13,3 +14,11 @@ def show(text: str = "") -> None:
 def say(text: str) -> None:
     """Progress, on stderr."""
     print(for_terminal(text), file=sys.stderr, flush=True)
+
+
+class Steps(Progress):
+    """Says what a host is doing, for commands that show no matrix."""
+
+    def status(self, host: str, doing: str) -> None:
+        if doing:
+            say(f"{host}: {doing}")

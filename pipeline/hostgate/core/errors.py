@@ -31,6 +31,10 @@ class BlockedError(HostgateError):
     """The host cannot run this. The message says what would unblock it. In a cell this is BLOCKED."""
 
 
+class NotRunError(HostgateError):
+    """The case was stopped before it could be judged. The message says why. In a cell this is NOT RUN."""
+
+
 class PluginError(HostgateError):
     """A step failed on the plugin, so the case cannot go on. In a cell this is FAIL."""
 

@@ -12,6 +12,8 @@ MCP_TOOLS = "mcp-tools"
 """The trait of a host on which a plugin's tools arrive over MCP."""
 HOLDS_SETTINGS = "holds-settings"
 """The trait of a host that keeps a plugin's settings in its own configuration."""
+DESKTOP = "desktop"
+"""The trait of a driver that stands in for a desktop app, which a person can check by hand."""
 
 
 class Wanted(Model):
@@ -30,6 +32,7 @@ class Installation(Model):
     lacks: dict[str, str] = {}  # capability: what would bring it
     programs: dict[str, Path] = {}  # put on the host's PATH under these names
     runtimes: dict[str, str] = {}  # name: version
+    calls_home: tuple[str, ...] = ()  # addresses that the host itself tries, whatever it is told
     details: dict[str, str] = {}  # the driver's own notes to itself
 
 

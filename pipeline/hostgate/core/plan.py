@@ -23,6 +23,9 @@ class Case(Model):
     order: int = 0  # cells that share settings run next to each other
     decided: Condition | None = None  # the outcome of a cell that cannot run in this plan
     with_plugin: bool = True
+    plain: bool = False  # an ordinary pytest test, whose passing is its condition
+    manual: bool = False  # a person checks it; `params` holds the `steps` and the placeholders' `values`
+    optional: bool = False  # a GO does not need it
     reads_all: bool = False  # it judges every turn that its worker ran before it
 
 
@@ -67,6 +70,7 @@ class Plan(Model):
     dirty: bool = False
     unreleased: bool = False
     live: bool = False
+    repeat: int = 1
     # The rest may differ between the shards of one plan.
     selected: tuple[str, ...] = ()
     narrowed_by: tuple[str, ...] = ()  # the flags that made the selection
@@ -86,4 +90,4 @@ class Plan(Model):
     def required(self) -> set[str]:
         """The cells that a GO needs."""
         optional = {host.label for host in self.hosts if host.optional}
-        return {cell.name for cell in self.cells if cell.host not in optional}
+        return {cell.name for cell in self.cells if cell.host not in optional and not cell.optional}

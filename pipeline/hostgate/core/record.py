@@ -75,6 +75,14 @@ class Shipped(Model):
     sha256: str
 
 
+class Demand(Model):
+    """Something that one cell found makes a GO need more: live passes of other cells, on some number of hosts."""
+
+    cells: str  # a glob
+    hosts: int
+    reason: str
+
+
 class Record(Model):
     format: Literal[1] = 1
     cell: str
@@ -84,6 +92,7 @@ class Record(Model):
     ran_on: RanOn = RanOn()
     artifact: Shipped | None = None
     notes: tuple[str, ...] = ()
+    demands: tuple[Demand, ...] = ()
     turns: tuple[TurnEvidence, ...] = ()
     seconds: float = 0
     reused: bool = False

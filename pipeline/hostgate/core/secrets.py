@@ -17,7 +17,8 @@ def _forms(key: str) -> set[str]:
 
 
 class Secrets:
-    def __init__(self) -> None:
+    def __init__(self, mask: str = "[planted key]") -> None:
+        self._mask = mask
         self._forms: set[str] = set()
         self.pattern = re.compile(r"(?!)")
 
@@ -26,9 +27,13 @@ class Secrets:
         self.pattern = re.compile("|".join(map(re.escape, sorted(self._forms, key=len, reverse=True))))
         return key
 
+    @property
+    def needles(self) -> list[bytes]:
+        return [form.encode() for form in self._forms]
+
     def plant(self) -> str:
         """A new made-up key, which is watched for from now on."""
         return self.add(f"hg{secrets.token_hex(16)}")
 
     def redact(self, text: str) -> str:
-        return self.pattern.sub("[planted key]", text)
+        return self.pattern.sub(self._mask, text)

@@ -44,6 +44,7 @@ class HostConfig(Model):
     suites: tuple[str, ...] | None = None
     previous: Text | None = None
     optional: bool = False
+    require_manual: bool = False
     version: Text | tuple[Text, ...] | None = None
     path: Text | None = None
     build: tuple[Text, ...] = ()
@@ -62,6 +63,14 @@ class HostConfig(Model):
     logs: tuple[Text, ...] = ()
     ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
     timeout: Annotated[float, Field(gt=0)] = 180
+
+
+class LiveConfig(Model):
+    required: bool = False
+    threshold: Annotated[float, Field(gt=0, le=1)] = 1
+    max_requests: Annotated[int, Field(ge=1)] = 300
+    max_tokens: Annotated[int, Field(ge=1)] = 3_000_000
+    allow_tools: tuple[Text, ...] = ()  # of the host's own
 
 
 class Waiver(Model):
@@ -84,6 +93,7 @@ class Target(Model):
 
     plugin: PluginConfig
     hosts: Annotated[dict[str, HostConfig], Field(min_length=1)]
+    live: LiveConfig = Field(default_factory=LiveConfig)
     waive: tuple[Waiver, ...] = ()
 
     def suite_config(self, suite: str, host: str, model: type[M]) -> M:

@@ -58,6 +58,7 @@ class Question:
 
     prompt: str
     calls: tuple[Call, ...] = ()
+    live: bool = False  # the live model answers, and chooses its own calls
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ class Turn:
     reply: str | None  # None if the model never got to reply
     processes: tuple[tuple[str, ...], ...]  # command lines alive while the last request was held
     outside: tuple[str, ...]  # outside addresses that something tried to reach
+    leaked_to: tuple[str, ...]  # files of the profile that came to hold a planted key
+    refused: tuple[str, ...]  # tools that a live model tried to run and was not allowed to
     log: Path  # all that host and plugin logged since these settings were written
     seconds: float
 

@@ -1,20 +1,24 @@
 """The endpoint that hosts take for their model."""
 
 import json
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from hostgate.core.errors import MachineError
+from hostgate.core.errors import HostgateError, MachineError
 from hostgate.core.turn import Call, Question, Request
+from hostgate.recorder import reading
 from hostgate.recorder.dialect import Dialect
-from hostgate.recorder.script import script
+from hostgate.recorder.live import LiveModel
+from hostgate.recorder.relay import MAX_BODY_BYTES
+from hostgate.recorder.script import Script, script
 from hostgate.recorder.serving import Servers
 from hostgate.recorder.wire import BY_PATH_END
 
-MAX_REQUEST_BYTES = 32 << 20
+MAX_LIVE_STEPS = 10
+_FILLER = "Noted."
 
 
 @dataclass
@@ -23,11 +27,13 @@ class Exchange:
 
     question: Question
     on_request: Callable[[], object]  # runs while the host waits for the answer
+    forbidden: Container[str]  # the tools that a live model may not run
     requests: list[Request] = field(default_factory=list)
-    side_requests: list[Request] = field(default_factory=list)
     reply: str | None = None
-    error: str = ""  # the recorder's own failure, which says nothing about the plugin
-    steps: Generator[Call, Request, str] | None = None
+    refused: list[str] = field(default_factory=list)
+    error: HostgateError | None = None  # of the recorder or the provider, so it says nothing about the plugin
+    steps: Script | None = None
+    live_steps: int | None = None  # None until the script hands over
 
     def owns(self, request: Request) -> bool:
         prompt = self.question.prompt.strip()
@@ -35,34 +41,34 @@ class Exchange:
 
 
 class Recorder:
-    def __init__(self, servers: Servers, dialect: Dialect) -> None:
-        self._dialect = dialect
+    def __init__(self, servers: Servers, dialect: Dialect, live: LiveModel | None = None) -> None:
+        self._dialect, self._live = dialect, live
         self._exchange: Exchange | None = None
-        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-        app.router.add_post("/{path:.*}", self._post)
-        app.router.add_get("/{path:.*}", self._get)
+        app = web.Application(client_max_size=MAX_BODY_BYTES)
+        app.router.add_route("*", "/{path:.*}", self._handle)
         self.url = servers.serve(app)
 
     @contextmanager
-    def record(self, question: Question, on_request: Callable[[], object] = lambda: None) -> Iterator[Exchange]:
-        self._exchange = exchange = Exchange(question, on_request)
+    def record(
+        self, question: Question, on_request: Callable[[], object] = lambda: None, forbidden: Container[str] = ()
+    ) -> Iterator[Exchange]:
+        self._exchange = exchange = Exchange(question, on_request, forbidden)
         try:
             yield exchange
         finally:
             self._exchange = None
         if exchange.error:
-            raise MachineError(exchange.error)
+            raise exchange.error
 
-    def _act(self, request: Request) -> Call | str:
-        exchange = self._exchange
-        if exchange is None:
-            return "Noted."
-        if not (self._dialect.is_turn(request) and exchange.owns(request)):
-            exchange.side_requests.append(request)
-            return "Noted."
+    def _scripted(self, exchange: Exchange | None, request: Request) -> Call | str | None:
+        """The answer to a request, or None if it is the live model's to give."""
+        if not (exchange and self._dialect.is_turn(request) and exchange.owns(request)):
+            return _FILLER
         exchange.requests.append(request)
         exchange.on_request()
-        if exchange.reply is not None:
+        if exchange.reply is None and exchange.live_steps == MAX_LIVE_STEPS:
+            exchange.reply = f"The model was stopped after {MAX_LIVE_STEPS} steps without a reply."
+        if exchange.reply is not None or exchange.live_steps is not None:
             return exchange.reply
         try:
             if exchange.steps is None:
@@ -70,24 +76,47 @@ class Recorder:
                 return next(exchange.steps)
             return exchange.steps.send(request)
         except StopIteration as done:
-            exchange.reply = reply = str(done.value)
-            return reply
+            exchange.reply = done.value
+        return exchange.reply
 
-    async def _get(self, _: web.Request) -> web.Response:
-        raise web.HTTPNotFound  # hosts probe for other kinds of server
+    async def _forward(self, exchange: Exchange, path: str, http: web.Request, request: Request) -> web.Response:
+        if self._live is None:
+            raise MachineError("This case asks a live model. Run it with --live.")
+        offered = {tool.name for tool in reading.offered(self._dialect, exchange.requests)}
 
-    async def _post(self, http: web.Request) -> web.Response:
-        wire = next((wire for end, wire in BY_PATH_END.items() if http.path.endswith(end)), None)
-        if wire is None:
-            raise web.HTTPNotFound
-        raw = await http.read()
+        def allowed(call: Call) -> bool:
+            meant = self._dialect.read_call(call)
+            return meant is None or (meant.tool in offered and meant.tool not in exchange.forbidden)
+
+        exchange.live_steps = (exchange.live_steps or 0) + 1
+        # This stands if the host hangs up first, which cancels the handler.
+        exchange.error = MachineError("The host gave up waiting for the live model.")
+        answer = await self._live.forward(path, http.headers, request.raw, allowed)
+        exchange.error = None
+        exchange.refused += answer.refused
+        if not answer.reply.has_calls:
+            exchange.reply = answer.reply.text
+        return web.Response(body=answer.reply.encode(), content_type=answer.content_type)
+
+    async def _handle(self, http: web.Request) -> web.Response:
+        path = next((end for end in BY_PATH_END if http.path.endswith(end)), None)
+        if path is None or http.method != "POST":
+            raise web.HTTPNotFound  # hosts probe for other kinds of server
+        wire, exchange, raw = BY_PATH_END[path], self._exchange, await http.read()
         try:
-            body = json.loads(raw)
-            action = self._act(wire.read(body))
+            request = wire.read(json.loads(raw))
+            action = self._scripted(exchange, request)
         except Exception as error:  # whatever broke here must surface as ERROR, not as the host's failed turn
-            if self._exchange:
-                self._exchange.error = f"The recorder could not answer a request to {http.path}: {error!r}"
+            if exchange:
+                exchange.error = MachineError(f"The recorder could not answer a request to {http.path}: {error!r}")
             raise web.HTTPBadRequest from error
-        if body.get("stream"):
-            return web.Response(text="".join(wire.stream(body, action)), content_type="text/event-stream")
-        return web.json_response(wire.answer(body, action))
+        if action is None:
+            assert exchange
+            try:
+                return await self._forward(exchange, path, http, request)
+            except HostgateError as error:
+                # A plain reply ends the turn at once, where an error would make the host retry.
+                exchange.error, exchange.reply, action = error, _FILLER, _FILLER
+        if request.raw.get("stream"):
+            return web.Response(text="".join(wire.stream(request.raw, action)), content_type="text/event-stream")
+        return web.json_response(wire.answer(request.raw, action))

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from aiohttp import web
@@ -32,11 +33,18 @@ class Servers:
     def wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
-    def serve(self, app: web.Application, port: int = 0) -> str:
-        """Serve an aiohttp application and return its URL."""
+    def _runner(self, app: web.Application) -> web.AppRunner:
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)
         self.wait(runner.setup())
         self._runners.append(runner)
+        return runner
+
+    def serve_socket(self, app: web.Application, path: Path) -> None:
+        self.wait(web.UnixSite(self._runner(app), path).start())
+
+    def serve(self, app: web.Application, port: int = 0) -> str:
+        """Serve an aiohttp application and return its URL."""
+        runner = self._runner(app)
         self.wait(web.TCPSite(runner, "127.0.0.1", port).start())
         return f"http://127.0.0.1:{runner.addresses[0][1]}"
 

@@ -1,6 +1,10 @@
 """How a case states its conditions. A failed one does not stop the case, so a record shows them all."""
 
-from hostgate.core.record import Condition, Verdict
+from collections.abc import Sequence
+from copy import copy
+
+from hostgate.core.errors import NotRunError
+from hostgate.core.record import Condition, Demand, Verdict
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Turn
 
@@ -9,12 +13,13 @@ class Checks:
     def __init__(self) -> None:
         self.conditions: list[Condition] = []
         self.notes: list[str] = []
+        self.demands: list[Demand] = []
         self._prefix = ""
 
     def under(self, prefix: str) -> "Checks":
         """The same checks, with condition names that start with `prefix`."""
-        nested = Checks()
-        nested.conditions, nested.notes, nested._prefix = self.conditions, self.notes, f"{self._prefix}{prefix}-"
+        nested = copy(self)
+        nested._prefix = f"{self._prefix}{prefix}-"
         return nested
 
     def _add(self, name: str, verdict: Verdict, expected: str, observed: object) -> None:
@@ -38,6 +43,21 @@ class Checks:
 
     def loaded(self, turn: Turn) -> bool:
         return self.that("loaded", turn.inspection.loaded, "the host loads the plugin", turn.inspection.detail)
+
+    def rate(
+        self, name: str, trials: Sequence[tuple[bool, str]], planned: int, threshold: float, expected: str
+    ) -> None:
+        """Enough of the planned trials hold. Each is whether it held, and what was seen."""
+        held = sum(holds for holds, _ in trials)
+        enough = held / planned >= threshold
+        seen = "; ".join(dict.fromkeys(excerpt(seen, 300) for _, seen in sorted(trials, key=lambda trial: trial[0])))
+        observed = f"{held} of {planned} ({held / planned:.0%}; {threshold:.0%} needed): {seen}"
+        if not enough and (held + planned - len(trials)) / planned >= threshold:
+            raise NotRunError(
+                f"The live budget was spent after {len(trials)} of {planned} turns. Raise it under [live]."
+            )
+        self.note(f"{name}: pass rate {held} of {planned}")
+        self.that(name, enough, expected, observed)
 
     def not_run(self, name: str, expected: str, why: str) -> None:
         self._add(name, Verdict.NOT_RUN, expected, why)

@@ -9,9 +9,11 @@ from hostgate.api.registry import HOSTS
 from hostgate.core.plan import Cell, Plan
 from hostgate.run.host_run import HostRun
 from hostgate.run.options import Options
+from hostgate.run.outside import open_outside
 from hostgate.run.progress import Progress
 from hostgate.run.project import Project
 from hostgate.run.store import Store
+from hostgate.system.cache import using_cache
 from hostgate.system.process import STOP
 from hostgate.system.sandbox import isolation
 
@@ -30,12 +32,18 @@ def execute(
     """Write a record for each cell into `options.out`. With `built`, its artifacts are used and nothing is built."""
     by_host = {host: [cell for cell in cells if cell.host == host.label] for host in plan.hosts}
     slowest_first = sorted(by_host, key=lambda host: -HOSTS[host.driver].turn_seconds * len(by_host[host]))
-    runs = [HostRun(project, plan, h, by_host[h], options, progress, built) for h in slowest_first if by_host[h]]
+    hosts = [host for host in slowest_first if by_host[host]]
     jobs = options.jobs or default_jobs()
-    if any(project.target.hosts[host.driver].ports for host in plan.hosts) and not isolation().private_ports:
+    if any(project.target.hosts[host.driver].ports for host in hosts) and not isolation().private_ports:
         jobs = 1  # the workers would compete for the plugin's fixed ports
     STOP.clear()
-    with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as downloads, ThreadPoolExecutor(jobs) as workers:
+    with (
+        using_cache(),
+        open_outside(project, [h for h in hosts if any(c.on_host for c in by_host[h])], live=plan.live) as outside,
+        ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as downloads,
+        ThreadPoolExecutor(jobs) as workers,
+    ):
+        runs = [HostRun(project, plan, host, by_host[host], options, progress, built, outside) for host in hosts]
         try:
             for run in runs:
                 downloads.submit(run.provision)

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from hostgate.api.registry import HOSTS
+from hostgate.api.registry import HOSTS, SUITES
 from hostgate.core.artifact import Artifact
 from hostgate.core.errors import BlockedError, CommandError, HostgateError, PluginError
 from hostgate.core.host import Installation
@@ -20,17 +20,20 @@ from hostgate.core.model import digest
 from hostgate.core.plan import Cell, Plan, PlannedHost
 from hostgate.core.record import Condition, RanOn, Record, Verdict, outcome
 from hostgate.core.text import printable
+from hostgate.run import manual
 from hostgate.run import store as records
 from hostgate.run.job import Job
 from hostgate.run.options import Options
+from hostgate.run.outside import MODEL, Outside
 from hostgate.run.packages import Packager, Packages, contract_conditions, required_programs
 from hostgate.run.progress import Progress
 from hostgate.run.project import Project
+from hostgate.run.provisioning import provision
 from hostgate.run.store import Store
 from hostgate.system import process
 from hostgate.system.cache import cache_root
 from hostgate.system.files import files_in, sha256, tail
-from hostgate.system.sandbox import base_environment, isolation, port_taken
+from hostgate.system.sandbox import base_environment, isolation, port_taken, user_environment
 from hostgate.system.toolbox import Toolbox
 
 STEPS_PER_CELL = 12  # no cell runs more host commands and turns than this, so a worker that takes longer is stuck
@@ -54,11 +57,14 @@ class HostRun:
         options: Options,
         progress: Progress,
         built: Store | None,
+        outside: Outside,
     ) -> None:
         self._project, self._plan, self._host, self._options, self._progress = project, plan, host, options, progress
         self._store, self._built = Store(options.out), built
         self._pending = {cell.name: cell for cell in cells}
+        self._needs_host = any(cell.on_host and not cell.manual for cell in cells)
         self._config = project.target.hosts[host.driver]
+        self._relay, self._upstreams = outside.socket, outside.upstreams.get(host.label, {})
         self.driver = HOSTS[host.driver]
         self._tools = Toolbox(project.scratch, self._say)
         self._installation: Future[Installation] = Future()
@@ -71,9 +77,9 @@ class HostRun:
     def provision(self) -> None:
         """Runs ahead of `run`, in another thread, so that downloads overlap with work."""
         try:
-            if not (any(cell.on_host for cell in self._pending.values()) or "{host_prefix}" in str(self._config.build)):
+            if not (self._needs_host or "{host_prefix}" in str(self._config.build)):
                 return
-            installation = self.driver.provision(Toolbox(self._project.scratch, self._say), self._host.wanted)
+            installation = provision(self._host.driver, self._host.wanted, Toolbox(self._project.scratch, self._say))
             self._installation.set_result(installation)
         except BaseException as error:
             self._installation.set_exception(error)
@@ -96,9 +102,8 @@ class HostRun:
                 cell=cell.name,
                 plan=self._plan.digest,
                 conditions=(cell.decided,) if cell.decided else conditions,
-                ran_on=self._ran_on,
                 artifact=shipped,
-                **more,
+                **{"ran_on": self._ran_on, **more},
             )
             self._store.write(found)
             self._done(found)
@@ -116,6 +121,7 @@ class HostRun:
     def _run(self) -> None:
         try:
             self._package()
+            self._settle_manual()
             if self._pending:
                 self._run_on_host()
         except PluginError as error:
@@ -154,6 +160,13 @@ class HostRun:
                 conditions += (outcome(Verdict.BLOCKED, printable(packages.no_previous), "previous-release"),)
             self._settle(cells, *conditions, notes=warnings)
 
+    def _settle_manual(self) -> None:
+        for cell in [cell for cell in self._pending.values() if cell.manual]:
+            assert self._packages
+            record = manual.manual_records(self._options.manual, self._options.out).get(self._host.driver)
+            conditions, ran_on = manual.judge(cell, record, self._packages.current.shipped)
+            self._settle([cell], *conditions, ran_on=ran_on)
+
     def _blocker(self, cell: Cell, installation: Installation, packages: Packages) -> str:
         if lacking := [installation.lacks[need] for need in cell.needs if need in installation.lacks]:
             return " ".join(lacking)
@@ -169,7 +182,7 @@ class HostRun:
             host_build=installation.build,
             stand_ins=(installation.stand_in,) if installation.stand_in else (),
             install_method="the target's install command" if self._config.install else self.driver.install_method,
-            model="live" if self._plan.live else "scripted",
+            model="scripted",
             isolation=isolation().name,
             system=self._ran_on.system,
             runtimes=installation.runtimes,
@@ -186,6 +199,7 @@ class HostRun:
         if not self._pending:
             return
         folder = Path(tempfile.mkdtemp(prefix="w", dir=self._project.scratch))
+        model = self._upstreams.get(MODEL)
         self._work(
             Job(
                 plan=self._plan.digest,
@@ -204,8 +218,18 @@ class HostRun:
                 out=self._store.folder,
                 fresh=self._options.fresh,
                 keep=self._options.keep,
+                repeat=self._plan.repeat,
+                environ=self._environ(),
+                relay=self._relay,
+                backends=tuple(name for name in self._upstreams if name != MODEL),
+                live_model=model.model if model else "",
+                live_timeout=model.timeout if model else 0,
             )
         )
+
+    def _environ(self) -> dict[str, str]:
+        wanted = {name for suite in self._host.suites for name in SUITES[suite].variables}
+        return {name: value for name, value in user_environment().items() if name in wanted}
 
     def _fetch(self, installation: Installation, packages: Packages) -> None:
         self._say("fetching dependencies")
@@ -219,11 +243,18 @@ class HostRun:
     def _fingerprints(
         self, installation: Installation, packages: Packages, programs: dict[str, Path]
     ) -> dict[str, str]:
-        # A live model, and a host that the user brought, can change without a trace.
-        if self._plan.live or not installation.prefix.is_relative_to(cache_root()):
+        # A live model, a real backend and a host that the user brought can each change without a trace.
+        if self._upstreams or not installation.prefix.is_relative_to(cache_root()):
             return dict.fromkeys(self._pending, "")
         stamps = {name: (path, path.stat().st_mtime) for name, path in programs.items()}
-        shared = (self._plan.inputs, installation.model_dump(), self._ran_on.model_dump(), stamps, self._options.fresh)
+        shared = (
+            self._plan.inputs,
+            installation.model_dump(),
+            self._ran_on.model_dump(),
+            stamps,
+            self._options.fresh,
+            self._environ(),
+        )
         current = _content(packages.current)
         upgrade = (_content(packages.previous), _content(packages.reversioned))
         return {
@@ -258,7 +289,7 @@ class HostRun:
         self._say("running")
         (job_file := job.folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
         argv = [*isolation().prefix, sys.executable, "-P", "-m", "hostgate.run.worker", str(job_file)]
-        env = {**base_environment(job.folder / "worker"), "HOSTGATE_CACHE": str(cache_root())}
+        env = {**base_environment(job.folder / "worker"), "HOSTGATE_CACHE": str(cache_root().parent)}
         # The worker must find the packages that this process finds, wherever they were installed.
         env["PYTHONPATH"] = os.pathsep.join(path for path in sys.path[1:] if path)
         log = job.folder / "worker.log"
@@ -275,7 +306,9 @@ class HostRun:
                     self._collect()
                     return len(self._pending) < left or worker.poll() is not None
 
-                if not process.wait_until(moved, STEPS_PER_CELL * self._config.timeout, 0.2):
+                if not process.wait_until(
+                    moved, STEPS_PER_CELL * job.repeat * (self._config.timeout + job.live_timeout), 0.2
+                ):
                     break
         self._collect()
         self._settle_rest(outcome(Verdict.ERROR, printable(f"The worker ended before this cell.\n{tail(log, 2000)}")))

@@ -27,6 +27,12 @@ class Job(Model):
     out: Path
     fresh: bool
     keep: bool
+    repeat: int
+    environ: dict[str, str]  # the variables that suites ask for
+    relay: Path | None  # the main process's socket
+    backends: tuple[str, ...]  # the suites whose real backend it relays
+    live_model: str  # empty unless it relays one
+    live_timeout: float
 
     @property
     def config(self) -> HostConfig:

@@ -5,22 +5,25 @@ and a red cell never passes its profile on. Under `--fresh` nothing but the cont
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from hostgate.api.registry import HOSTS, SUITES
 from hostgate.api.suite import Backstage, Probe
-from hostgate.core.errors import MachineError, PluginError
+from hostgate.core.errors import MachineError, NotRunError, PluginError
 from hostgate.core.model import Json
 from hostgate.core.secrets import Secrets
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Question, Setup, Turn
+from hostgate.recorder.live import LiveModel
 from hostgate.recorder.proxy import RefusingProxy
 from hostgate.recorder.reading import Baseline
+from hostgate.recorder.relay import RelayLink
 from hostgate.recorder.server import Recorder
 from hostgate.recorder.serving import Servers
 from hostgate.run.job import Job
+from hostgate.run.outside import MODEL, route
 from hostgate.run.project import suite_configs
 from hostgate.run.rig import Rig, Snapshot
 from hostgate.system.cache import cache_root
@@ -30,6 +33,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 DEFAULT_SETUP = Setup()
+LIVE_STEPS_EXPECTED = 3  # a search for the tool, the call and the reply
 _PLAIN_PROBE = Probe(Question("Please confirm that you can read this message."), DEFAULT_SETUP)
 
 
@@ -38,6 +42,7 @@ class Lab:
         self.job, self.rig, self.backstage, self.configs = job, rig, backstage, configs
         probes = (SUITES[name].probe(config) for name, config in configs.items())
         self.probe = next(filter(None, probes), _PLAIN_PROBE)
+        self.live = bool(job.live_model)
         self._results: dict[str, tuple[Any, list[Turn]]] = {}
         self._snapshot: Snapshot | PluginError | None = None
         self._borrowed: list[Turn] = []  # turns of earlier cells that the present cell relies on
@@ -80,6 +85,18 @@ class Lab:
         self._shareable = turn.completed and not setup.cold
         self._results.setdefault(_key(Lab.ask_here, (question, setup), {}), (turn, [turn]))
         return turn
+
+    def trials(self, prompt: str, setup: Setup = DEFAULT_SETUP) -> list[Turn]:
+        """The live model's answers, `--repeat` of them, each asked anew. Fewer if the budget ran out."""
+        return self.once(Lab._trials, Question(prompt, live=True), setup)
+
+    def _trials(self, question: Question, setup: Setup) -> list[Turn]:
+        turns: list[Turn] = []
+        with suppress(NotRunError):
+            while len(turns) < self.job.repeat:
+                self._asked_here.pop(repr(question), None)
+                turns.append(self.ask_here(question, setup))
+        return turns
 
     def _take(self, snapshot: Snapshot | None) -> Rig:
         self.discard()
@@ -137,17 +154,13 @@ class Lab:
         self._shareable, self._last_scenario = False, ""
         self._asked_here.clear()
 
-    def begin_cell(self) -> None:
+    def end_cell(self) -> list[Turn]:
+        """The turns that the cell asked or relied on."""
+        used = {id(turn) for turn in (*self._borrowed, *self.rig.turns[self._first_turn :])}
         self._borrowed, self._first_turn = [], len(self.rig.turns)
         if self.job.fresh:
-            self.discard()
             self._results.clear()
             self._snapshot = None
-        self.control()
-
-    def cell_turns(self) -> list[Turn]:
-        """The turns that the present cell asked or relied on."""
-        used = {id(turn) for turn in (*self._borrowed, *self.rig.turns[self._first_turn :])}
         return [turn for turn in self.rig.turns if id(turn) in used]
 
 
@@ -160,17 +173,27 @@ def open_lab(job: Job) -> Iterator[Lab]:
     host, configs = HOSTS[job.host.driver], suite_configs(job.target, job.host.driver)
     with ExitStack() as stack:
         servers = stack.enter_context(Servers())
-        backstage = Backstage(job.folder / "fixtures", servers, Secrets())
+        secrets = Secrets()
+        links = {
+            name: RelayLink(job.relay, route(job.host.label, name), secrets.plant())
+            for name in (*job.backends, MODEL)
+            if job.relay
+        }
+        model = links.pop(MODEL, None)
+        backstage = Backstage(job.folder / "fixtures", servers, secrets, job.keep, job.environ, links)
         backstage.folder.mkdir()
         defaults: Json = {}
         for name, config in configs.items():
             defaults |= stack.enter_context(SUITES[name].stage(config, backstage))
-        recorder = Recorder(servers, host.dialect)
+        recorder = Recorder(
+            servers, host.dialect, LiveModel(model, job.live_model) if model and job.live_model else None
+        )
         speed = None if job.fresh else cache_root() / "speed" / f"{job.host.driver}-{job.installation.version}"
         if speed:
             speed.mkdir(parents=True, exist_ok=True)
-        model_key = backstage.secrets.plant()
-        profile = Profile(job.folder / "profile", job.installation, recorder.url, model_key, job.config.timeout, speed)
-        rig = Rig(job, host, profile, recorder, RefusingProxy(servers), defaults)
+        model_key = model.key if model else secrets.plant()
+        timeout = job.config.timeout + LIVE_STEPS_EXPECTED * job.live_timeout
+        profile = Profile(job.folder / "profile", job.installation, recorder.url, model_key, timeout, speed)
+        rig = Rig(job, host, profile, recorder, RefusingProxy(servers), secrets, defaults)
         stack.callback(rig.stop)
         yield Lab(job, rig, backstage, configs)

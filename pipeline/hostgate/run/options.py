@@ -17,6 +17,8 @@ class Options:
     out: Path = Path("hostgate-out")
     jobs: int | None = None
     live: bool = False
+    repeat: int = 1
+    manual: tuple[Path, ...] = ()
     dirty: bool = False
     unreleased: bool = False
     fresh: bool = False

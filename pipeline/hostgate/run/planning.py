@@ -12,13 +12,19 @@ from hostgate.builder import releases
 from hostgate.core.errors import InputError
 from hostgate.core.host import Wanted
 from hostgate.core.model import digest
-from hostgate.core.plan import Cell, Plan, PlannedHost, Revision
+from hostgate.core.plan import Case, Cell, Plan, PlannedHost, Revision
 from hostgate.core.record import Condition, Verdict, outcome
 from hostgate.core.text import suggest
+from hostgate.run.manual import manual_records
 from hostgate.run.options import Options
 from hostgate.run.project import Project, check_target, suite_configs
 from hostgate.system.files import files_in, sha256
 from hostgate.system.toolbox import check_version
+
+ALL_HOSTS = "all"
+_LIVE_REQUIRED = Case(
+    id="live", decided=outcome(Verdict.NOT_RUN, "The target requires live results for a GO. Run with --live.")
+)
 
 
 @cache
@@ -39,7 +45,8 @@ def _copies(project: Project, options: Options, driver: str) -> dict[str, Wanted
     config = project.target.hosts[driver]
     if driver in options.host_paths:
         return {driver: Wanted(path=options.host_paths[driver])}
-    versions = options.host_versions.get(driver) or config.version
+    everywhere = None if config.path else options.host_versions.get(ALL_HOSTS)
+    versions = options.host_versions.get(driver) or everywhere or config.version
     if not versions:
         path = (project.target_folder / Path(config.path).expanduser()).absolute() if config.path else None
         return {driver: Wanted(path=path)}
@@ -82,6 +89,7 @@ class _Planner:
         current = current or Revision(commit=self.commit, name=self.commit[:10], version="")
         found = self.previous(driver, current)
         scope = Scope(
+            driver=driver,
             host=config,
             traits=host.traits,
             current=current,
@@ -93,6 +101,12 @@ class _Planner:
         )
         configs = suite_configs(self.project.target, driver)
         cases = [(name, case) for name, table in configs.items() for case in SUITES[name].cases(table, scope)]
+        if self.project.target.live.required and not self.options.live:
+            cases.append(("", _LIVE_REQUIRED))
+        if config.require_manual and not any(case.manual for _, case in cases):
+            raise InputError(
+                f"hosts.{driver}.require_manual is set, but its suites have nothing to check by hand there."
+            )
         cases.sort(key=lambda item: item[1].order)
         for label, wanted in _copies(self.project, self.options, driver).items():
             cells = [Cell(id=name, stage="build", suite="contracts", host=label) for name in ("build", "contracts")]
@@ -116,7 +130,7 @@ def _matches(cell: Cell, pattern: str) -> bool:
 
 def _select(hosts: list[PlannedHost], cells: list[Cell], options: Options) -> list[Cell]:
     names = {name for host in hosts for name in (host.label, host.driver)}
-    for name in (*options.hosts, *options.host_versions, *options.host_paths):
+    for name in (*options.hosts, *(options.host_versions.keys() - {ALL_HOSTS}), *options.host_paths):
         if name in HOSTS.names() and name not in names:
             raise InputError(
                 f"The target file has no [hosts.{name}] table. Add one, or use: {', '.join(sorted(names))}."
@@ -130,7 +144,16 @@ def _select(hosts: list[PlannedHost], cells: list[Cell], options: Options) -> li
         for host in hosts
         if ({host.label, host.driver} & named if named else not host.optional or host.label in spelt)
     }
-    offered = [cell for cell in cells if cell.host in labels and options.stage in (None, cell.stage)]
+    by_hand = manual_records(options.manual, options.out)
+    if options.manual and (strays := by_hand.keys() - names):
+        raise InputError(f"--manual names a record for {min(strays)}, which is not in the target file.")
+    offered = [
+        cell
+        for cell in cells
+        if cell.host in labels
+        and options.stage in (None, cell.stage)
+        and (not cell.optional or cell.host.partition("@")[0] in by_hand)
+    ]
     if not offered:
         raise InputError(
             "No upgrade is planned for these hosts, as they have no previous release. Name one with --from."
@@ -156,6 +179,7 @@ def make_plan(project: Project, options: Options) -> Plan:
         raise InputError(f"Two cases are both called {twice}. Give each a name of its own.")
     suites = dict.fromkeys(name for host in hosts for name in host.suites)
     defaults = [waiver for name in suites for waiver in SUITES[name].waivers(live=options.live)]
+    selected = _select(hosts, cells, options)
     narrowing = {"--host": options.hosts, "--only": options.only, "upgrade-test": options.stage}
     return Plan(
         plugin=project.target.plugin.id,
@@ -168,7 +192,8 @@ def make_plan(project: Project, options: Options) -> Plan:
         dirty=options.dirty,
         unreleased=options.unreleased or options.dirty,
         live=options.live,
-        selected=tuple(cell.name for cell in _select(hosts, cells, options)),
+        repeat=options.repeat,
+        selected=tuple(cell.name for cell in selected),
         narrowed_by=tuple(flag for flag, given in narrowing.items() if given),
         rerun=options.rerun,
     )

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from hostgate.api.registry import SUITES
-from hostgate.core.errors import BlockedError, HostgateError, PluginError
+from hostgate.core.errors import BlockedError, HostgateError, NotRunError, PluginError
 from hostgate.core.plan import Cell
 from hostgate.core.record import Condition, Record, Verdict, outcome
 from hostgate.run.checks import Checks
@@ -19,15 +19,17 @@ from hostgate.run.lab import Lab
 from hostgate.run.store import Store
 
 _CELL = pytest.StashKey[Cell]()
+_STOPPED = "stopped"
 
 
 def locate(cell: Cell, target_folder: Path) -> tuple[Path, str]:
     """The file and the function of a cell's test."""
     file, _, function = cell.test.partition("::")
-    return ((SUITES[cell.suite].folder or target_folder) / file).resolve(), function
+    folder = SUITES[cell.suite].folder if cell.suite else None
+    return ((folder or target_folder) / file).resolve(), function
 
 
-def _condition(error: BaseException, checks: Checks) -> Condition | None:
+def _condition(error: BaseException) -> Condition:
     """What an exception that ended a case says."""
     match error:
         case PluginError():
@@ -36,11 +38,12 @@ def _condition(error: BaseException, checks: Checks) -> Condition | None:
             )
         case BlockedError():
             return outcome(Verdict.BLOCKED, str(error))
+        case NotRunError():
+            return outcome(Verdict.NOT_RUN, str(error), _STOPPED)
         case HostgateError():
             return outcome(Verdict.ERROR, str(error))
         case pytest.skip.Exception() | pytest.xfail.Exception():
-            checks.conditions[:] = [c for c in checks.conditions if c.verdict is not Verdict.PASS]
-            return outcome(Verdict.NOT_RUN, f"The test skipped itself: {error}")
+            return outcome(Verdict.NOT_RUN, f"The test was skipped: {error}", _STOPPED)
         case AssertionError() | pytest.fail.Exception():
             return Condition(name="assert", verdict=Verdict.FAIL, expected="the test's assertions", observed=str(error))
     return outcome(Verdict.ERROR, "".join(traceback.format_exception(error, limit=-5)))
@@ -55,7 +58,7 @@ class CellRunner:
         for cell in lab.job.cells:
             self._cells[locate(cell, lab.job.target_folder)].append(cell)
         self._checks = Checks()
-        self._began = 0.0
+        self._began = time.monotonic()
         self._broken: dict[Path, str] = {}
         self._written: set[str] = set()
 
@@ -78,7 +81,7 @@ class CellRunner:
 
     @pytest.fixture(name="cell", autouse=True)
     def _cell_fixture(self, request: pytest.FixtureRequest) -> Cell:
-        self._lab.begin_cell()
+        self._lab.control()
         cell: Cell = request.param
         return cell
 
@@ -92,49 +95,68 @@ class CellRunner:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        declared = {file: cells[0].params.get("declared") for (file, _), cells in self._cells.items()}
         by_cell = defaultdict(list)
         for item in items:
-            if isinstance(item, pytest.Function) and isinstance(cell := item.callspec.params["cell"], Cell):
+            assert isinstance(item, pytest.Function)
+            file, function = item.path.resolve(), item.nodeid.partition("::")[2].partition("[")[0]
+            if isinstance(cell := item.callspec.params["cell"], Cell):
                 item.stash[_CELL] = cell
                 by_cell[cell.name].append(item)
-        items[:] = [item for cell in self._job.cells for item in by_cell[cell.name]]
+            elif (names := declared[file]) and function not in names:
+                self._broken[file] = f"{function} is not in the plan. Define it with `def` in {file.name} itself."
+        items[:] = [i for cell in self._job.cells for i in by_cell[cell.name] if i.path.resolve() not in self._broken]
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        self._checks, self._began = Checks(), time.monotonic()
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> Generator[None, object, object]:
         result = yield
-        self._finish(item.stash[_CELL])
+        cell = item.stash[_CELL]
+        if nextitem is None or nextitem.stash[_CELL] is not cell:  # a parametrized test is one cell
+            self._finish(cell)
         return result
 
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
-        if call.excinfo and (condition := _condition(call.excinfo.value, self._checks)):
-            self._checks.conditions.append(condition)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo:
+            self._checks.conditions.append(_condition(call.excinfo.value))
+        elif call.when == "call" and item.stash[_CELL].plain:
+            self._checks.that("assert", True, "the test's assertions", f"{item.name} passed")
 
     def _finish(self, cell: Cell) -> None:
-        if self._job.fresh or any(c.verdict in (Verdict.FAIL, Verdict.ERROR) for c in self._checks.conditions):
+        checks, clean = self._checks, self._evidence.clean
+        if self._job.fresh or any(c.verdict in (Verdict.FAIL, Verdict.ERROR) for c in checks.conditions):
             self._lab.discard()
             self._lab.rig.stop()
-        clean = self._evidence.clean
+        # A case that was stopped halfway must not pass on the half that ran.
+        stopped = any(condition.name == _STOPPED for condition in checks.conditions)
+        turns = self._lab.end_cell()
         self._write(
             cell,
+            live=any(turn.question.live for turn in turns),
             conditions=tuple(
                 c.model_copy(update={"expected": clean(c.expected), "observed": clean(c.observed, 4000)})
-                for c in self._checks.conditions
+                for c in checks.conditions
+                if not (stopped and c.verdict is Verdict.PASS)
             ),
-            notes=tuple(map(clean, self._checks.notes)),
-            turns=tuple(map(self._evidence.of, self._lab.cell_turns())),
+            notes=tuple(map(clean, checks.notes)),
+            demands=tuple(checks.demands),
+            turns=tuple(map(self._evidence.of, turns)),
             seconds=round(time.monotonic() - self._began, 3),
         )
+        self._checks, self._began = Checks(), time.monotonic()
 
-    def _write(self, cell: Cell, **found: Any) -> None:
+    def _write(self, cell: Cell, *, live: bool = False, **found: Any) -> None:
         job = self._job
+        stand_in = SUITES[cell.suite].stand_in if cell.suite and cell.suite not in job.backends else ""
+        stand_ins = tuple(filter(None, (*job.ran_on.stand_ins, stand_in)))
         self._written.add(cell.name)
         self._store.write(
             Record(
                 cell=cell.name,
                 plan=job.plan,
                 fingerprint=job.fingerprints[cell.name],
-                ran_on=job.ran_on,
+                ran_on=job.ran_on.model_copy(update={"stand_ins": stand_ins, "model": "live" if live else "scripted"}),
                 artifact=job.artifact.shipped,
                 **found,
             )

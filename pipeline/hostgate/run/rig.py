@@ -12,12 +12,14 @@ from hostgate.core.artifact import Artifact
 from hostgate.core.errors import CommandError, InputError, PluginError
 from hostgate.core.host import Inspection, Outcome, Placement
 from hostgate.core.model import Json
+from hostgate.core.secrets import Secrets
 from hostgate.core.template import render, shell_command
 from hostgate.core.turn import Question, Setup, Turn
 from hostgate.recorder import reading
 from hostgate.recorder.proxy import RefusingProxy
 from hostgate.recorder.server import Recorder
 from hostgate.run.job import Job
+from hostgate.run.keys import KeyWatch
 from hostgate.run.logs import LogWindow
 from hostgate.run.settings import read_settings, write_settings
 from hostgate.system import janitor
@@ -47,7 +49,14 @@ def _blamed(condition: str, expected: str) -> Iterator[None]:
 
 class Rig:
     def __init__(
-        self, job: Job, host: Host, profile: Profile, recorder: Recorder, proxy: RefusingProxy, defaults: Json
+        self,
+        job: Job,
+        host: Host,
+        profile: Profile,
+        recorder: Recorder,
+        proxy: RefusingProxy,
+        secrets: Secrets,
+        defaults: Json,
     ) -> None:
         self.host, self.profile, self.config = host, profile, job.config
         self.defaults = defaults  # of the suites' placeholders
@@ -56,9 +65,11 @@ class Rig:
         self.plugin: Placement | None = None
         self.setup = Setup()
         self.turns: list[Turn] = []  # every turn so far
+        self.judged: list[Turn] = []  # those with the commit under test installed
         self.survivors: list[tuple[str, ...]] = []  # command lines that outlived a host with the plugin in it
         self._job, self._recorder, self._proxy = job, recorder, proxy
         self._bin = link_programs(job.folder / "bin", job.programs)
+        self._keys = KeyWatch(profile.root, secrets)
         self._running = ExitStack()
         self._session: Session | None = None
         self._refusal = ""
@@ -188,6 +199,7 @@ class Rig:
         with _blamed("configures", "the host takes the plugin's settings"):
             held = None if file else self.wanted_settings()
             self.host.configure(self.profile, self.plugin, held, render(self.config.host_config, self.values()))
+        self._keys.accept()
         if self._session and not self._session.reload():
             self.stop()
 
@@ -195,6 +207,10 @@ class Rig:
     def persistent(self) -> bool:
         """Whether a host is running that can serve more turns."""
         return self._session is not None and self._session.persistent
+
+    @property
+    def _under_test(self) -> bool:
+        return self.plugin is not None and self.artifact is not self._job.previous
 
     def start(self) -> None:
         self._since_start = LogWindow(self._log_files)
@@ -208,7 +224,7 @@ class Rig:
         self._session = None
         self._running.close()
         if not wait_until(lambda: not janitor.descendants(), SURVIVOR_GRACE, 0.1):
-            if self.plugin:
+            if self._under_test:
                 self.survivors += janitor.command_lines(janitor.descendants())
             for _ in range(10):  # a process can fork between the search and the kill
                 janitor.kill(janitor.descendants())
@@ -220,9 +236,12 @@ class Rig:
             self._running.close()
             self.start()
         alive: list[tuple[tuple[str, ...], ...]] = [()]
-        with self._recorder.record(
-            question, lambda: alive.append(janitor.command_lines(janitor.descendants()))
-        ) as seen:
+        forbidden = (self.baseline.tools if self.baseline else set()) - set(self._job.target.live.allow_tools)
+
+        def note_processes() -> None:
+            alive.append(janitor.command_lines(janitor.descendants()))
+
+        with self._recorder.record(question, note_processes, forbidden) as seen:
             if self._session:
                 outcome = self._session.ask(question.prompt, conversation)
             else:
@@ -231,6 +250,8 @@ class Rig:
         if self.plugin:
             since_start = self._since_start.save(self._job.folder / "since-start.log")
             inspection = self.host.inspect(self.profile, self.plugin, outcome, since_start)
+        else:
+            self._keys.accept()
         log = self._since_settings.save(self._job.folder / f"turn-{len(self.turns) + 1}.log")
         with log.open("a", encoding="utf-8", errors="replace") as file:
             file.write(inspection.log)
@@ -250,10 +271,14 @@ class Rig:
             reply=seen.reply,
             processes=alive[-1],
             outside=tuple(self._proxy.attempts[attempts:]),
+            leaked_to=tuple(self._keys.leaks()) if self.plugin else (),
+            refused=tuple(seen.refused),
             log=log,
             seconds=time.monotonic() - began,
         )
         self.turns.append(turn)
+        if self._under_test:
+            self.judged.append(turn)
         return turn
 
     def _describe(self) -> str:

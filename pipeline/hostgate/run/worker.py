@@ -8,7 +8,7 @@ import pytest
 
 from hostgate.run.job import Job
 from hostgate.run.lab import open_lab
-from hostgate.run.plugin import CellRunner
+from hostgate.run.plugin import CellRunner, locate
 from hostgate.system.janitor import adopt_orphans
 
 
@@ -29,6 +29,7 @@ def work(job: Job) -> int:
     ]
     arguments += ["--import-mode=importlib", "--continue-on-collection-errors", "--tb=short", "-qs"]
     arguments += ["--basetemp", str(job.folder / "pytest")]
+    sys.path += [str(locate(cell, job.target_folder)[0].parent) for cell in job.cells if cell.plain]  # for its helpers
     with open_lab(job) as lab:
         runner = CellRunner(lab)
         return pytest.main([*arguments, *map(str, runner.files)], plugins=[runner])

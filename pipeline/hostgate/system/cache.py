@@ -1,20 +1,38 @@
 """The user cache. An entry is whole or absent: it is built under a lock, and its seal is written last."""
 
+import fcntl
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
 from hostgate.core.errors import MachineError
+from hostgate.core.model import Json
 from hostgate.system.files import read_json, walk, world_writable, write_json
 from hostgate.system.janitor import remove_tree
 
+IN_USE = "in-use.lock"
+
 
 def cache_root() -> Path:
-    return Path(os.environ.get("HOSTGATE_CACHE") or platformdirs.user_cache_path("hostgate")).resolve()
+    """A folder of hostgate's own, even where HOSTGATE_CACHE names one that holds other things."""
+    return Path(os.environ.get("HOSTGATE_CACHE") or platformdirs.user_cache_path()).resolve() / "hostgate"
+
+
+@contextmanager
+def using_cache(*, alone: bool = False) -> Iterator[None]:
+    """Runs share the cache. Whatever removes entries needs it `alone`."""
+    cache_root().mkdir(parents=True, exist_ok=True)
+    with (cache_root() / IN_USE).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+        except BlockingIOError:
+            raise MachineError("Another hostgate run is using the cache. Try again when it has ended.") from None
+        yield
 
 
 def _listing(folder: Path) -> dict[str, str]:
@@ -34,6 +52,7 @@ class Entry:
         self.name = name
         self.path = cache_root() / kind / name
         self._seal = self.path.with_name(f"{name}.seal")
+        self._owner = self.path.with_name(f"{name}.owner")
         self._lock = FileLock(self.path.with_name(f"{name}.lock"))
 
     @classmethod
@@ -43,6 +62,13 @@ class Entry:
     @property
     def whole(self) -> bool:
         return self._seal.exists() and self.path.is_dir()
+
+    def owner(self) -> Json:
+        """The host and version that it was installed for, if any."""
+        return dict(read_json(self._owner)) if self._owner.exists() else {}
+
+    def set_owner(self, owner: Json) -> None:
+        write_json(self._owner, owner)
 
     def ensure(self, fill: Callable[[Path], object]) -> Path:
         """The entry's folder, which `fill` builds if it is absent. It is built in place: prefixes cannot be moved."""

@@ -6,7 +6,8 @@ import os
 import re
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,10 @@ def walk(folder: Path | str, prefix: str = "") -> Iterator[tuple[str, os.stat_re
     """Every entry below a folder, by relative name. Links are not followed."""
     with os.scandir(folder) as entries:
         for entry in entries:
-            yield prefix + entry.name, entry.stat(follow_symlinks=False)
-            if entry.is_dir(follow_symlinks=False):
-                yield from walk(entry.path, f"{prefix}{entry.name}/")
+            with suppress(FileNotFoundError):  # a running host removes files
+                yield prefix + entry.name, entry.stat(follow_symlinks=False)
+                if entry.is_dir(follow_symlinks=False):
+                    yield from walk(entry.path, f"{prefix}{entry.name}/")
 
 
 def files_in(folder: Path) -> list[str]:
@@ -82,6 +84,18 @@ def grep(path: Path, pattern: re.Pattern[str]) -> Iterator[str]:
     for line in lines(path):
         if match := pattern.search(line):
             yield line[max(0, match.start() - 300) : match.end() + 300]
+
+
+def holds(path: Path, needles: Collection[bytes]) -> bool:
+    """Whether a file of any kind has one of these byte strings. Far quicker than a pattern."""
+    overlap, kept = max(map(len, needles), default=0), b""
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            window = kept + block
+            if any(needle in window for needle in needles):
+                return True
+            kept = window[-overlap:]
+    return False
 
 
 def tail(path: Path, limit: int = 4000) -> str:

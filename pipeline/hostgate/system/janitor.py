@@ -19,6 +19,9 @@ from hostgate.system.process import RUN_TAG
 
 _PR_SET_CHILD_SUBREAPER = 36
 
+HELPERS: set[int] = set()
+"""The ids of drivers' own processes that run no plugin code and outlive a host. Their children still count."""
+
 
 def adopt_orphans() -> None:
     """Make descendants that detach stay descendants. Only Linux can; elsewhere they are found by their tag."""
@@ -30,7 +33,7 @@ def descendants() -> list[psutil.Process]:
     alive = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if process.status() != psutil.STATUS_ZOMBIE:
+            if process.pid not in HELPERS and process.status() != psutil.STATUS_ZOMBIE:
                 alive.append(process)
     return alive
 

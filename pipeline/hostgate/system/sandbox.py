@@ -1,6 +1,7 @@
 """What a child may see: its environment and its network."""
 
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -21,6 +22,17 @@ _REGISTRY_VARIABLES = (
     *("pip_cert", "pip_index_url", "pip_extra_index_url", "pip_default_timeout"),
     *("uv_default_index", "uv_index_url", "uv_index", "uv_native_tls", "uv_http_timeout", "uv_offline"),
 )
+_SECRET_VARIABLE = re.compile(r"HOSTGATE_(LIVE|BACKEND)_.*|.*_API_(KEY|URL)")
+_withheld: dict[str, str] = {}
+
+
+def withhold_secrets() -> None:
+    """Take real keys and endpoints out of this process's environment, which git and the janitor inherit."""
+    _withheld.update({name: os.environ.pop(name) for name in list(os.environ) if _SECRET_VARIABLE.fullmatch(name)})
+
+
+def user_environment() -> dict[str, str]:
+    return {**_withheld, **os.environ}
 
 
 @dataclass(frozen=True)

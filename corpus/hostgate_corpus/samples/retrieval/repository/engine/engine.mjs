@@ -1,5 +1,6 @@
 import { pickMode } from './mode.mjs'
 import { search } from './search.mjs'
+import { searchTool } from './tool.mjs'
 
 const SETTINGS = ['mode', 'skillsDir', 'hubEndpoint', 'hubApiKey', 'mirrorEndpoint', 'topK']
 
@@ -13,13 +14,6 @@ export function createEngine({ settings, log }) {
     if (!SETTINGS.includes(key)) throw new Error(`skillsearch: unknown setting "${key}"`)
   }
   const onPrompt = async ({ prompt }) => block(await search(prompt, settings, log))
-  const tool = {
-    name: 'skill_search',
-    description:
-      'Searches the skill library for how to do a task. The library also holds internal procedures, ' +
-      'templates and conventions, so search it before you answer that you do not know "our" way of doing something.',
-    parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
-    run: async ({ query }) => (await onPrompt({ prompt: query })) || 'No skill matches. Proceed without one.',
-  }
+  const tool = searchTool(async query => (await onPrompt({ prompt: query })) || 'No skill matches. Proceed without one.')
   return pickMode(settings, log) === 'auto' ? { tools: [], onPrompt } : { tools: [tool] }
 }
