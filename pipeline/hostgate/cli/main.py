@@ -30,7 +30,8 @@ def check_arguments(arguments: list[str]) -> None:
         known = error.context.flag_names() if error.context and error.context.name else namespace.task_names
         unknown = str(error).startswith("No idea")
         message = f"Unknown argument '{word}'. {suggest(word, known)}" if unknown else f"{error}. See --help."
-        sys.exit(fail(message, Exit.BAD_INPUT))
+        stepping = any(argument.startswith(("bisect-", "bisect_")) for argument in arguments)
+        sys.exit(fail(message, Exit.ABORT if stepping else Exit.BAD_INPUT))
 
 
 def main() -> None:

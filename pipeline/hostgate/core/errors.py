@@ -8,6 +8,8 @@ class Exit(IntEnum):
     NO_GO = 1
     BAD_INPUT = 2
     ERROR = 3
+    SKIP = 125  # to `git bisect run`: this commit cannot be judged
+    ABORT = 128  # likewise: stop. It would take 2 or 3 for a bad commit.
     INTERRUPTED = 130
 
 

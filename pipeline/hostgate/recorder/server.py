@@ -76,7 +76,7 @@ class Recorder:
                 return next(exchange.steps)
             return exchange.steps.send(request)
         except StopIteration as done:
-            exchange.reply = done.value
+            exchange.reply = None if done.value is None else str(done.value)
         return exchange.reply
 
     async def _forward(self, exchange: Exchange, path: str, http: web.Request, request: Request) -> web.Response:

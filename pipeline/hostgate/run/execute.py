@@ -26,6 +26,12 @@ def default_jobs() -> int:
     return max(1, min(cores, int(psutil.virtual_memory().available) // BYTES_PER_JOB))
 
 
+def allowed_jobs(project: Project, plan: Plan, options: Options) -> int:
+    if any(project.target.hosts[host.driver].ports for host in plan.hosts) and not isolation().private_ports:
+        return 1  # the workers would compete for the plugin's fixed ports
+    return options.jobs or default_jobs()
+
+
 def execute(
     project: Project, plan: Plan, cells: list[Cell], options: Options, progress: Progress, built: Store | None = None
 ) -> None:
@@ -33,9 +39,7 @@ def execute(
     by_host = {host: [cell for cell in cells if cell.host == host.label] for host in plan.hosts}
     slowest_first = sorted(by_host, key=lambda host: -HOSTS[host.driver].turn_seconds * len(by_host[host]))
     hosts = [host for host in slowest_first if by_host[host]]
-    jobs = options.jobs or default_jobs()
-    if any(project.target.hosts[host.driver].ports for host in hosts) and not isolation().private_ports:
-        jobs = 1  # the workers would compete for the plugin's fixed ports
+    jobs = allowed_jobs(project, plan, options)
     STOP.clear()
     with (
         using_cache(),

@@ -2,9 +2,9 @@
 
 import os
 import platform
+import secrets
 import subprocess
 import sys
-import tempfile
 import time
 import traceback
 from collections.abc import Iterable
@@ -198,8 +198,13 @@ class HostRun:
         self._reuse(fingerprints)
         if not self._pending:
             return
+<<<<<<< ours
         folder = Path(tempfile.mkdtemp(prefix="w", dir=self._project.scratch))
         model = self._upstreams.get(MODEL)
+=======
+        # Hosts tell the model their folder. A name of this form reads the same in every worker's baseline.
+        (folder := self._project.scratch / f"w0{secrets.token_hex(4)}").mkdir()
+>>>>>>> theirs
         self._work(
             Job(
                 plan=self._plan.digest,
@@ -216,6 +221,7 @@ class HostRun:
                 ran_on=self._ran_on,
                 folder=folder,
                 out=self._store.folder,
+                controls=self._options.controls,
                 fresh=self._options.fresh,
                 keep=self._options.keep,
                 repeat=self._plan.repeat,

@@ -25,6 +25,7 @@ class Job(Model):
     ran_on: RanOn
     folder: Path  # the worker's own
     out: Path
+    controls: Path | None = None
     fresh: bool
     keep: bool
     repeat: int

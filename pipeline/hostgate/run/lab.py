@@ -22,6 +22,7 @@ from hostgate.recorder.reading import Baseline
 from hostgate.recorder.relay import RelayLink
 from hostgate.recorder.server import Recorder
 from hostgate.recorder.serving import Servers
+from hostgate.run.controls import shared_control
 from hostgate.run.job import Job
 from hostgate.run.outside import MODEL, route
 from hostgate.run.project import suite_configs
@@ -53,8 +54,8 @@ class Lab:
 
     @cached_property
     def _control(self) -> Turn:
-        self.empty()
-        turn = self.rig.ask(Question(self.probe.question.prompt))
+        question = Question(self.probe.question.prompt)
+        turn = shared_control(self.job, self.rig.host.dialect, question, lambda: self.empty().ask(question))
         self.rig.baseline = Baseline.of(self.rig.host.dialect, turn.requests, turn.question.prompt)
         return turn
 

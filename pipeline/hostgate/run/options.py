@@ -23,6 +23,7 @@ class Options:
     unreleased: bool = False
     fresh: bool = False
     reuse: frozenset[Verdict] = frozenset()  # the verdicts that may come from earlier runs
+    controls: Path | None = None  # a folder in which runs share the turn on the bare host
     keep: bool = False
     host_versions: dict[str, str] = field(default_factory=dict)
     host_paths: dict[str, Path] = field(default_factory=dict)
