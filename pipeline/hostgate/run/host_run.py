@@ -198,13 +198,9 @@ class HostRun:
         self._reuse(fingerprints)
         if not self._pending:
             return
-<<<<<<< ours
-        folder = Path(tempfile.mkdtemp(prefix="w", dir=self._project.scratch))
         model = self._upstreams.get(MODEL)
-=======
         # Hosts tell the model their folder. A name of this form reads the same in every worker's baseline.
         (folder := self._project.scratch / f"w0{secrets.token_hex(4)}").mkdir()
->>>>>>> theirs
         self._work(
             Job(
                 plan=self._plan.digest,
