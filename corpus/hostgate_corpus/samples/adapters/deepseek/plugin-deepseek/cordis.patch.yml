@@ -1,0 +1,3 @@
+- insert:
+    - id: '@ID@'
+      name: '@ID@'
