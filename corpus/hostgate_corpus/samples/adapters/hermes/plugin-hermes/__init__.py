@@ -7,6 +7,8 @@ from hermes_constants import get_hermes_home
 
 from .dist.bridge import Engine
 
+FAILURE = r'^\{.*("error": "|"exit_code": -?[1-9])'
+
 
 class Provider(MemoryProvider):
     name = "@ID@"
@@ -33,8 +35,7 @@ class Provider(MemoryProvider):
 
     def on_session_end(self, messages: list[dict[str, Any]]) -> None:
         if self._engine.watches:
-            said = [{"role": message["role"], "content": str(message.get("content") or "")} for message in messages]
-            self._engine.do("turnEnd", session=self._session, messages=said)
+            self._engine.end_turn(self._session, messages, FAILURE)
 
 
 def register(ctx: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -24,3 +25,13 @@ class Engine:
         for line in done.stderr.splitlines():
             log.warning(line)
         return json.loads(done.stdout)
+
+    def end_turn(self, session: str, messages: list[dict[str, Any]], failure: str) -> None:
+        """`failure` is a pattern for the host's words in the result of a tool or a command that failed."""
+        said = []
+        for message in messages:
+            role, content = message["role"], str(message.get("content") or "")
+            failed = {"failed": bool(re.search(failure, content))} if role == "tool" else {}
+            if role != "system":
+                said.append({"role": role, "content": content, **failed})
+        self.do("turnEnd", session=session, messages=said)

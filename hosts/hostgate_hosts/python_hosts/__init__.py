@@ -1,0 +1,1 @@
+"""What the drivers of hosts written in Python share."""
