@@ -13,7 +13,7 @@ _SERVICE = "hostgateObserver"
 
 
 def overlay(folder: Path, report: Path, patches: list[Json]) -> list[Json]:
-    """Adds the observer. Rows start concurrently, so a plugin's rows wait for it, or their first lines could be lost."""
+    """Adds the observer. Rows start concurrently, so a plugin's rows wait for it, or their first lines get lost."""
     needs = {row["id"]: row.get("inject") for row in inserted(patches) if "id" in row}
     needs |= {patch["id"]: patch["inject"] for patch in patches if patch.get("id") in needs and "inject" in patch}
     observer = {"id": "hostgate-observer", "name": str(folder / "observer.mjs"), "config": {"report": str(report)}}
