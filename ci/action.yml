@@ -143,7 +143,7 @@ runs:
         if [ -n "$TAG" ]; then
           flags+=(--require-go --tag "$TAG" --ship "$work/release")
         fi
-        "$work/venv/bin/hostgate" report --github --out "$work/report" "${flags[@]}"
+        "$work/venv/bin/hostgate" report --github --ref HEAD --out "$work/report" "${flags[@]}"
 
     - if: inputs.step == 'report' && inputs.tag != ''
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

@@ -16,6 +16,7 @@ from hostgate.cli.terminal import say, show
 from hostgate.core.plan import Cell
 from hostgate.core.record import Record, Verdict
 from hostgate.core.text import excerpt, for_terminal
+from hostgate.report.changes import Comparison
 from hostgate.report.gate import Report
 from hostgate.report.matrix import matrix
 from hostgate.run.progress import Progress
@@ -25,7 +26,7 @@ _MAX_DETAILED = 20
 
 
 def _mark(record: Record, *, waived: bool = False) -> Text:
-    suffix = "*" if waived else "+" if record.reused else ""
+    suffix = "*" * waived + "+" * record.reused + "^" * record.ran_on.manual
     return Text(record.verdict + suffix, "dim" if waived else _STYLES.get(record.verdict, "yellow"))
 
 
@@ -84,7 +85,14 @@ def watching(cells: list[Cell]) -> Iterator[Progress]:
         yield _Lines()
 
 
-def show_report(report: Report, folder: Path | None) -> None:
+def _show_changes(comparison: Comparison) -> None:
+    show("\n".join(["", comparison.summary, *comparison.hosts]))
+    for change in comparison.changes:
+        conditions = f" ({'; '.join(change.conditions)})" if change.conditions else ""
+        show(f"  {change.direction:8}{change.cell}: {change.before} to {change.after}{conditions}")
+
+
+def _show_cells(report: Report) -> None:
     marks = {row.cell.name: _mark(row.record, waived=bool(row.waivers)) for row in report.rows}
     console = Console()
     if not console.is_terminal:
@@ -92,23 +100,35 @@ def show_report(report: Report, folder: Path | None) -> None:
     console.print(_table([row.cell for row in report.rows], marks))
     if any(row.record.reused for row in report.rows):
         show("+ reused from an earlier run with the same inputs")
+    if any(row.record.ran_on.manual for row in report.rows):
+        show("^ recorded by hand, not observed by hostgate")
     for waiver in report.plan.waivers:
         used = len(report.waived_by(waiver))
         show(f"* {waiver.cells} {waiver.verdict} waived ({used or 'unused'}): {waiver.reason}")
     for note in (*report.plan.notes, *(f"{r.cell.name}: {note}" for r in report.rows for note in r.record.notes)):
         show(note)
-    # One broken install or host fails many cells for one reason, which is shown once.
-    by_reason: dict[tuple[str, str], list[int]] = {}
-    for at, row in enumerate(red := report.red):
-        by_reason.setdefault((row.cell.host, row.record.reason), []).append(at)
-    for first, *alike in list(by_reason.values())[:_MAX_DETAILED]:
-        row = red[first]
+    for row, *alike in report.causes[:_MAX_DETAILED]:
         show(
             f"\n{row.verdict} {row.cell.name}"
             + (f" and {len(alike)} more" if alike else "")
             + f" ({row.record.ran_on})"
         )
         show(textwrap.indent(f"{excerpt(row.record.reason, 2500)}\nRerun: {row.rerun}", "    "))
+    if (more := len(report.causes) - _MAX_DETAILED) > 0:
+        show(f"\n{more} more causes are in the reports.")
+
+
+def show_stage(report: Report) -> None:
+    """A stage's cells, with no decision: that needs every stage."""
+    _show_cells(report)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in report.counts.items() if count)
+    show(f"\nThis stage {'failed' if report.red else 'passed'}: {counts}. `hostgate report` decides on the release.")
+
+
+def show_report(report: Report, folder: Path | None) -> None:
+    _show_cells(report)
+    if report.comparison:
+        _show_changes(report.comparison)
     show()
     if folder:
         show(f"Reports: {folder}")

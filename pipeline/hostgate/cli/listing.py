@@ -14,6 +14,10 @@ def show_plan(flags: Flags) -> int:
         plan = make_plan(project, options(flags))
     cells = plan.chosen()
     hosts = [host for host in plan.hosts if any(cell.host == host.label for cell in cells)]
+    if flags.github:
+        from hostgate.cli import actions  # only this needs the renderers
+
+        actions.put_plan(plan, [host.label for host in hosts])
     if flags.json:
         data = {
             "schema": 1,

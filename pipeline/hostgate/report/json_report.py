@@ -1,6 +1,7 @@
 """`report.json`. Keys are only ever added while `schema` stays 1."""
 
 import json
+from dataclasses import asdict
 
 from hostgate.core.model import Json
 from hostgate.report.gate import Report, Row
@@ -19,9 +20,9 @@ def _cell(row: Row) -> Json:
     }
 
 
-def render(report: Report) -> str:
+def data(report: Report) -> Json:
     plan = report.plan
-    data = {
+    return {
         "schema": 1,
         "decision": report.decision,
         "headline": report.headline,
@@ -33,6 +34,11 @@ def render(report: Report) -> str:
         "artifacts": {host: shipped.model_dump() for host, shipped in report.artifacts.items()},
         "previous": {host.label: host.previous.model_dump() for host in plan.hosts if host.previous},
         "waivers": [{**waiver.model_dump(), "applied_to": report.waived_by(waiver)} for waiver in plan.waivers],
+        "against": asdict(report.comparison) if report.comparison else None,
         "cells": [_cell(row) for row in report.rows],
     }
-    return json.dumps(data, indent=1) + "\n"
+
+
+def render(report: Report) -> str:
+    # Printed in a CI log, "##[" would start a command wherever in a line it stood.
+    return json.dumps(data(report), indent=1).replace("##[", r"##\u005b") + "\n"

@@ -1,9 +1,11 @@
 """The release check and its stages."""
 
-from hostgate.cli.flags import JSON, OUT, PLANNING, REF, REQUIRE_GO, RUNNING, Flag, Flags, command
+from hostgate.cli.flags import JSON, REF, RUNNING, Flag, Flags, command
+
+AGAINST = Flag("against", "Show what changed since another run: its output folder or its report.json.")
 
 
-@command(REF, *RUNNING)
+@command(REF, *RUNNING, AGAINST)
 def release_check(flags: Flags) -> int:
     """Build a commit, test it on every host, and decide."""
     from hostgate.cli import checking
@@ -24,7 +26,7 @@ def upgrade_test(flags: Flags) -> int:
     return checking.check(flags, "upgrade")
 
 
-@command(REF, *PLANNING, JSON)
+@command(REF, *RUNNING, JSON, Flag("github", "Also set the outputs of a GitHub Actions step.", False))
 def plan(flags: Flags) -> int:
     """List the cells that a release check would run."""
     from hostgate.cli.listing import show_plan
@@ -54,13 +56,22 @@ def stage(flags: Flags) -> int:
 
 
 @command(
-    OUT, Flag("shard", "An output folder to merge. May be repeated. Default: --out itself.", many=True), REQUIRE_GO
+    Flag("shard", "An output folder to merge. May be repeated. Default: --out itself.", many=True),
+    AGAINST,
+    Flag("tag", "NO-GO unless this release tag names the plugin's version."),
+    Flag("ship", "On GO, copy the artifacts that were tested to this new folder, with their SHA256SUMS."),
+    Flag("github", "Also write the summary, annotations and outputs of a GitHub Actions step.", False),
+    REF,
+    *RUNNING,
 )
 def report(flags: Flags) -> int:
-    """Decide on the records of earlier stages or shards, and write the reports."""
-    from hostgate.cli import checking
+    """Decide on the records of earlier stages or shards, and write the reports.
 
-    return checking.report(flags)
+    Given flags that shape a plan, such as --repo or --ref, it accepts records of that plan alone.
+    """
+    from hostgate.cli import deciding
+
+    return deciding.report(flags)
 
 
 @command(
