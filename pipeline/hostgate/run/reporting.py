@@ -55,7 +55,8 @@ def compared(report: Report, old: Snapshot | None) -> Report:
 def thinned(plan: Plan, names: Collection[str]) -> tuple[str, ...]:
     """The flag to blame if a cell that judges its neighbours' turns is to run without them. Nothing makes up for it."""
     judges = {(cell.host, cell.stage) for cell in plan.cells if cell.reads_all and cell.name in names}
-    return ("--only",) if any((c.host, c.stage) in judges and c.name not in names for c in plan.cells) else ()
+    neighbours = (cell for cell in plan.cells if (cell.host, cell.stage) in judges and not cell.optional)
+    return ("--only",) if any(cell.name not in names for cell in neighbours) else ()
 
 
 def _difference(theirs: Plan, plan: Plan) -> str:
