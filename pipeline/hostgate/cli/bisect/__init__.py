@@ -1,0 +1,1 @@
+"""Finds the commit, or the host release, that broke a cell."""
