@@ -52,7 +52,7 @@ def build(
             form.reversion(package, version)
         for command in config.build:
             tools.run(shell_command(command, values), cwd=package).check()
-        rewritten = git_in(checkout).diff("--name-only", "-z", "--diff-filter=M", "--", config.package)
+        rewritten = _rewritten(checkout, package)
         for sibling in config.siblings:
             pack = npm_pack if (checkout / sibling / "package.json").exists() else python_wheel
             pack(tools, checkout / sibling, into / SIBLINGS)
@@ -64,7 +64,13 @@ def build(
             file = form.pack(Packing(checkout, shipped, marketplace, into, tools))
     except (CommandError, ValueError) as error:
         raise _failed(error) from None
-    return Build(file, checkout, tuple(filter(None, rewritten.split("\0"))))
+    return Build(file, checkout, rewritten)
+
+
+def _rewritten(checkout: Path, package: Path) -> tuple[str, ...]:
+    """Asked in the package's own folder, which may lie in a submodule."""
+    names = git_in(package).diff("--name-only", "-z", "--relative", "--diff-filter=M", "--ignore-submodules=untracked")
+    return tuple((package / name).relative_to(checkout).as_posix() for name in names.split("\0") if name)
 
 
 def _shipped(package: Path, pattern: str | None) -> Path:
