@@ -40,7 +40,7 @@ def _server(config: Json, log: Path) -> McpServer:
         config["serverName"],
         "failed" if changes and "): reconnected" not in changes[-1] else "connected",
         argv=(config["command"], *config.get("args", ())) if config.get("command") else (),
-        env=config.get("env") or {},
+        env=config["env"],
         cwd=Path(config["cwd"]) if config.get("cwd") else None,
     )
 

@@ -119,7 +119,7 @@ class OpenCode:
         return serve(profile, self.environment(profile), self.dialect)
 
     def inspect(self, profile: Profile, plugin: Placement, outcome: Outcome, log: Path) -> Inspection:
-        return observing.inspection(profile, plugin, outcome, log)
+        return observing.inspection(profile, self.environment(profile), plugin, outcome, log)
 
     def logs(self, profile: Profile) -> Iterable[Path]:
-        return sorted(profile.home.glob(".local/share/opencode/log/*.log"))
+        return ()  # its log file is written a second late, so the server prints the same lines to the console

@@ -1,21 +1,34 @@
-"""How OpenCode reports a tool's error and lists skills."""
+"""How OpenCode names MCP tools, reports a tool's error and lists skills."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
-from hostgate.core.turn import Call
+from hostgate.core.turn import Call, Request, Tool
 from hostgate.recorder.dialect import Dialect
 
 _CATALOGUE = re.compile(r"<available_skills>.*?</available_skills>", re.DOTALL)
 
 
 class OpenCodeDialect(Dialect):
+    """The wire marks neither an MCP tool nor an error. The running server knows, and fills these in for each turn."""
+
     def __init__(self) -> None:
-        # An error's text is sent like any result, so the server is asked which calls failed. Ids never repeat.
+        self.servers: list[str] = []
+        self.native: list[str] = []  # the tools that come from no MCP server
         self.failed_calls: set[str] = set()
 
+    def _own_name(self, name: str) -> str:
+        """`SERVER_TOOL` is `TOOL`, unless a native tool has either name."""
+        prefixes = (re.sub(r"[^\w-]", "_", server, flags=re.ASCII) + "_" for server in self.servers)
+        short = min((name.removeprefix(prefix) for prefix in prefixes), key=len, default=name)
+        return name if name in self.native or short in self.native else short
+
+    def tools(self, request: Request) -> Iterable[Tool]:
+        return [replace(tool, name=self._own_name(tool.name), wire_name=tool.name) for tool in request.tools]
+
     def read_call(self, call: Call) -> Call | None:
-        return replace(call, failed=call.id in self.failed_calls)
+        return replace(call, tool=self._own_name(call.tool), failed=call.id in self.failed_calls)
 
     def scrub(self, text: str) -> str:
         """Only the first list is the host's: a plugin's text comes after it, or in a message of its own."""

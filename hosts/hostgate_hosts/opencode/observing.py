@@ -7,13 +7,12 @@ import re
 from pathlib import Path
 
 from hostgate.core.host import Inspection, McpServer, Outcome, Placement
-from hostgate.core.model import Json
 from hostgate.core.text import excerpt
 from hostgate.system.files import grep, read_json
 from hostgate.system.profile import Profile
 
 MODULES = "observed/modules.json"  # file: whether it exports anything
-MCP = "observed/mcp.json"
+MCP = "observed/mcp.json"  # server: its settings and status
 _FAILURE = re.compile(r"(?i)failed to (load|install) plugin|Plugin \S+ skipped: ")
 
 
@@ -42,16 +41,25 @@ def loading(plugin: Placement, modules: dict[str, bool], log: Path) -> tuple[boo
     return True, f"OpenCode imported {len(own)} of its files and reported no failure"
 
 
-def _servers(states: Json) -> tuple[McpServer, ...]:
+def _servers(profile: Profile, environment: dict[str, str]) -> tuple[McpServer, ...]:
+    file = profile.root / MCP
     return tuple(
-        McpServer(name, "connected" if state["status"] == "connected" else "failed")
-        for name, state in states.items()
-        if state["status"] != "disabled"
+        McpServer(
+            name,
+            "connected" if server["status"] == "connected" else "failed",
+            argv=tuple(server.get("command", ())),
+            env=profile.env | environment | server.get("environment", {}),
+            cwd=profile.workspace / server.get("cwd", ""),
+        )
+        for name, server in (read_json(file) if file.exists() else {}).items()
+        if server["status"] != "disabled"
     )
 
 
-def inspection(profile: Profile, plugin: Placement, outcome: Outcome, log: Path) -> Inspection:
-    modules, mcp = profile.root / MODULES, profile.root / MCP
+def inspection(
+    profile: Profile, environment: dict[str, str], plugin: Placement, outcome: Outcome, log: Path
+) -> Inspection:
+    modules = profile.root / MODULES
     if not modules.exists():
         return Inspection(loaded=False, detail=f"OpenCode did not finish loading plugins: {excerpt(outcome.output)}")
-    return Inspection(*loading(plugin, read_json(modules), log), _servers(read_json(mcp)) if mcp.exists() else ())
+    return Inspection(*loading(plugin, read_json(modules), log), _servers(profile, environment))

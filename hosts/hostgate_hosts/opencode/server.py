@@ -68,14 +68,22 @@ class Server:
                     with self.profile.console.open("a", encoding="utf-8", errors="replace") as console:
                         console.write(f"{_words(event['properties'].get('error', {}))}\n")
 
+    def _read_servers(self) -> None:
+        states = self.request("GET", "/mcp")
+        configs = self.request("GET", "/config").get("mcp", {}) if states else {}
+        write_json(self.profile.root / observing.MCP, {n: configs.get(n, {}) | state for n, state in states.items()})
+        self.dialect.servers = list(states)
+        self.dialect.native = self.request("GET", "/experimental/tool/ids") if states else []
+
     def ask(self, prompt: str, conversation: str | None) -> Outcome:
         try:
             # With a title, the model is not asked for one.
             conversation = conversation or self.request("POST", "/session", {"title": "hostgate"})["id"]
             messages = f"/session/{conversation}/message"
+            self._read_servers()
             reply = self.request("POST", messages, {"parts": [{"type": "text", "text": prompt}]})
             parts = [part for message in self.request("GET", messages) for part in message["parts"]]
-            write_json(self.profile.root / observing.MCP, self.request("GET", "/mcp"))
+            self._read_servers()
         except CommandError as error:
             self.persistent = False  # it may be dead, or still busy with this turn
             return Outcome(completed=False, conversation=conversation or "", output=str(error))
@@ -115,8 +123,10 @@ def serve(profile: Profile, environment: dict[str, str], dialect: OpenCodeDialec
     offset = profile.console.stat().st_size
     listening = threading.Event()
     relay = threading.Thread(target=server.relay_errors, args=[listening], daemon=True)
-    argv = [str(profile.installation.executable), "serve", "--hostname", "127.0.0.1", "--port", str(server.port)]
-    with profile.spawn(argv, env=environment | own) as child:
+    address = ["--hostname", "127.0.0.1", "--port", str(server.port)]
+    with profile.spawn(
+        [profile.installation.executable, "serve", "--print-logs", *address], env=environment | own
+    ) as child:
         _await_listening(profile, child, offset)
         relay.start()  # plugins load with the first session, so it misses nothing
         wait_until(lambda: listening.is_set() or not relay.is_alive(), profile.timeout, _POLL)

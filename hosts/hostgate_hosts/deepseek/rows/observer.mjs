@@ -1,6 +1,7 @@
 // Prints what `ctx.logger` is given, and reports the loader's rows when the turn begins.
 import { writeFileSync } from 'node:fs'
 import { Logger } from '@deepseek-ai/cordis'
+import { scrubbedParentEnv } from '@deepseek-ai/dsh-subprocess'
 
 const STATES = ['pending', 'loading', 'active', 'failed', 'disposed', 'unloading']
 const DEBUG = 3
@@ -9,7 +10,7 @@ function describe({ options: { id, name }, disabled, fiber }) {
   const state = disabled ? 'disabled' : (STATES[fiber?.state] ?? 'missing')
   if (name !== '@deepseek-ai/dsh-mcp-client' || state !== 'active') return { id, name, state }
   const { serverName, command, args, env, cwd } = fiber.config
-  return { id, name, state, mcp: { serverName, command, args, env, cwd } }
+  return { id, name, state, mcp: { serverName, command, args, env: { ...scrubbedParentEnv(), ...env }, cwd } }
 }
 
 function text(exporter, message) {
