@@ -79,7 +79,7 @@ def _hostgate(history: History, cell: str) -> Side:
     return Side(seconds, int(re.findall(r"^Host runs: (\d+)", output, re.MULTILINE)[0]), output.split()[-1])
 
 
-def measure(host: str = "hermes", fault: str = "12-both-channels", case: str = "P4/{}/auto") -> Comparison:
+def measure(host: str = "hermes", fault: str = "16-body-omitted", case: str = "P1/{}/auto") -> Comparison:
     """Both sides search the same 200 commits, and must both name the planted one."""
     cell = case.format(host)
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,7 @@ import pytest
 from hostgate.api.registry import FORMATS
 from hostgate.builder import releases
 from hostgate.builder.source import Source
-from hostgate.core.errors import InputError
+from hostgate.core.errors import InputError, MachineError
 from hostgate.core.record import Verdict
 from hostgate.core.target import load_target
 from hostgate.run.execute import execute
@@ -89,6 +89,21 @@ def test_a_url_gives_its_tags_and_other_branches(plugin, previous, shipped):
     assert previous(plugin.as_uri()).name == "v1.0.0"
     assert "new" not in shipped(plugin.as_uri())
     assert shipped(plugin.as_uri(), ref="feature")["new"] == "feature"
+
+
+def test_a_partial_clone_gives_every_file_of_an_old_commit(plugin, tmp_path, shipped):
+    old = commit(plugin, {"plugin/code": "old"})
+    commit(plugin, {"plugin/code": "new"})
+    git(plugin, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--quiet", "--filter=blob:none", plugin.as_uri(), "partial")
+    assert shipped(tmp_path / "partial", ref=old)["code"] == "old"
+
+
+def test_a_file_that_git_has_lost_is_never_left_out(plugin, tmp_path):
+    head, blob = commit(plugin, {"plugin/code": "lost"}), git(plugin, "rev-parse", "HEAD:plugin/code")
+    (plugin / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    with Source(str(plugin), tmp_path) as source, pytest.raises(MachineError, match="plugin/code"):
+        source.checkout(head, tmp_path / "checkout")
 
 
 def test_a_linked_worktree_is_tested_at_its_own_head(plugin, tmp_path, previous, shipped):

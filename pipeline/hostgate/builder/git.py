@@ -36,7 +36,13 @@ def clone_shared(repository: Path, into: Path) -> Git:
     """A private clone that borrows its objects, with nothing checked out."""
     into.parent.mkdir(parents=True, exist_ok=True)
     git_in(into.parent).clone("--shared", "--no-checkout", "--template=", "--", str(repository), str(into))
-    return git_in(into)
+    theirs, clone = git_in(repository), git_in(into)
+    # A partial clone (--filter) lacks the files of most commits. Ours fetches them from where theirs would.
+    promisors = theirs.config("--name-only", "--get-regexp", r"^remote\..*\.promisor$", "true", with_exceptions=False)
+    for number, key in enumerate(promisors.splitlines()):
+        clone.config(f"remote.promisor-{number}.url", theirs.config(key.removesuffix("promisor") + "url"))
+        clone.config(f"remote.promisor-{number}.promisor", "true")
+    return clone
 
 
 def without_login(location: str) -> str:

@@ -167,7 +167,10 @@ class Source:
         return clone_shared(self._objects, into)
 
     def _check_out(self, repository: Path, commit: str, into: Path, url: str | None = None) -> None:
-        clone_shared(repository, into).checkout("--detach", commit, kill_after_timeout=GIT_TIMEOUT)
+        git = clone_shared(repository, into)
+        git.checkout("--detach", commit, kill_after_timeout=GIT_TIMEOUT)
+        if missing := git.ls_files("--deleted"):  # git exits 0 when it lacks a file's content
+            raise MachineError(f"{self._name} lacks {missing.splitlines()[0]} of {commit[:12]}. Clone it again.")
         if (into / GITMODULES).exists():
             for inner in self._submodules(repository, commit, url):
                 self._check_out(self._copies.holder(inner), inner.commit, into / inner.path, inner.url)
