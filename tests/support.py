@@ -36,10 +36,10 @@ class Ran:
         return f"exit {self.code}\n{self.stdout}\n{self.stderr}"
 
 
-def hostgate(*arguments, out=None, cwd=None, env=None):
-    command = [sys.executable, "-P", "-m", "hostgate", *map(str, arguments), *(["--out", str(out)] if out else [])]
+def hostgate(*arguments, out=None, cwd=None, env=None, stdin="", prefix=()):
+    command = [*prefix, sys.executable, "-P", "-m", "hostgate", *map(str, arguments), *(["--out", str(out)] if out else [])]
     done = subprocess.run(
-        command, cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False
+        command, cwd=cwd, env={**os.environ, **(env or {})}, input=stdin, capture_output=True, text=True, check=False
     )
     return Ran(done.returncode, done.stdout, done.stderr, out)
 

@@ -78,7 +78,8 @@ class Plan(Model):
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.model_dump(exclude={"selected", "narrowed_by", "rerun"}))
+        # Without defaults, so that a field added in a later release leaves the digest of a stored plan as it was.
+        return digest(self.model_dump(exclude={"selected", "narrowed_by", "rerun"}, exclude_defaults=True))
 
     def host(self, label: str) -> PlannedHost:
         return next(host for host in self.hosts if host.label == label)

@@ -293,7 +293,7 @@ class HostRun:
         argv = [*isolation().prefix, sys.executable, "-P", "-m", "hostgate.run.worker", str(job_file)]
         env = {**base_environment(job.folder / "worker"), "HOSTGATE_CACHE": str(cache_root().parent)}
         # The worker must find the packages that this process finds, wherever they were installed.
-        env["PYTHONPATH"] = os.pathsep.join(path for path in sys.path[1:] if path)
+        env["PYTHONPATH"] = os.pathsep.join(sys.path if sys.flags.safe_path else sys.path[1:])
         log = job.folder / "worker.log"
         with (
             log.open("wb") as output,
