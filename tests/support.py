@@ -37,7 +37,15 @@ class Ran:
 
 
 def hostgate(*arguments, out=None, cwd=None, env=None, stdin="", prefix=()):
-    command = [*prefix, sys.executable, "-P", "-m", "hostgate", *map(str, arguments), *(["--out", str(out)] if out else [])]
+    command = [
+        *prefix,
+        sys.executable,
+        "-P",
+        "-m",
+        "hostgate",
+        *map(str, arguments),
+        *(["--out", str(out)] if out else []),
+    ]
     done = subprocess.run(
         command, cwd=cwd, env={**os.environ, **(env or {})}, input=stdin, capture_output=True, text=True, check=False
     )

@@ -44,7 +44,7 @@ def test_a_bad_flag(toy, arguments, words):
         (TARGET.replace("{plugin_data}", "{plugin_dta}"), ["{plugin_dta}", "Did you mean 'plugin_data'"]),
         (TARGET.replace('"plugin"', '"../plugin"'), ["inside the repository"]),
         (TARGET + 'build = "make"', ["hosts.toy.build", "list"]),
-        (TARGET + '[lifecycle]\ntool = []', ["lifecycle.tool", "Did you mean 'tools'"]),
+        (TARGET + "[lifecycle]\ntool = []", ["lifecycle.tool", "Did you mean 'tools'"]),
         (TARGET + '[[waive]]\ncells = "*"\nverdict = "ERROR"\nreason = "x"', ["waive.0.verdict"]),
         (TARGET + '[[waive]]\ncells = "*"\nverdict = "FAIL"\nreason = "x"', ["names one `condition`"]),
         (TARGET + "#" * (1 << 20), ["larger than 1 MiB"]),

@@ -25,7 +25,7 @@ def failed(ran):
     [
         ("key-in-files", f'(ctx.home / "debug.txt").write_text({KEY})'),
         ("key-in-requests", f"ctx.hooks.append(lambda _: {KEY})"),
-        ("key-in-logs", f'print({KEY}.encode().hex(), file=sys.stderr)'),
+        ("key-in-logs", f"print({KEY}.encode().hex(), file=sys.stderr)"),
         ("outside", TRY_OUTSIDE),
         ("added-text", 'ctx.hooks.append(lambda _: "words " * 10_000)'),
     ],
@@ -33,7 +33,7 @@ def failed(ran):
 )
 def test_hygiene(toy, condition, body):
     toy.change(body, target=RETRIEVAL_TARGET)
-    ran = toy.check("--only", "hygiene")
+    ran = toy.check("--only", "hygiene/toy/default")
     assert condition in failed(ran), ran
     written = "".join(file.read_text() for file in toy.out.rglob("*.*") if file.suffix in (".json", ".log", ".md"))
     assert not re.search(r"hg[0-9a-f]{32}", written)
@@ -41,7 +41,7 @@ def test_hygiene(toy, condition, body):
 
 def test_an_outside_host_that_the_target_allows_is_no_failure(toy):
     toy.change(TRY_OUTSIDE, more='[lifecycle]\nallow_outside = ["*.invalid"]\n')
-    assert toy.check("--only", "hygiene").code == 0
+    assert toy.check("--only", "hygiene/toy/default").code == 0
 
 
 @pytest.mark.parametrize(

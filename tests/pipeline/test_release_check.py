@@ -46,7 +46,11 @@ def test_a_failed_build_is_a_fail_with_its_log_and_other_packages_go_on(toy):
     ran = toy.check("--only", "build", "--only", "lifecycle/toy/load")
     assert ran.code == 1
     assert "the compiler says no" in ran.cells["build/toy/default"]["reason"]
-    assert ran.verdicts == {"build/toy/default": "FAIL", "lifecycle/toy/load": "NOT RUN", "build/hermes/default": "PASS"}
+    assert ran.verdicts == {
+        "build/toy/default": "FAIL",
+        "lifecycle/toy/load": "NOT RUN",
+        "build/hermes/default": "PASS",
+    }
 
 
 def test_a_host_that_fails_bare_is_an_error_and_no_fail(toy):
@@ -77,7 +81,7 @@ def test_an_unreleased_commit_is_upgraded_to_as_a_copy_with_a_higher_version(toy
 def test_upgrade_test_runs_the_upgrade_cells_between_any_two_revisions(toy):
     commit(toy.repository, plugin(version="2.0.0"))
     ran = toy.run("upgrade-test", "--from", "HEAD~1", "--to", "HEAD", out=toy.out)
-    assert (ran.report["decision"], list(ran.cells)) == ("PARTIAL", ["lifecycle/toy/upgrade"])
+    assert (ran.report["decision"], list(ran.cells)) == ("PARTIAL", ["lifecycle/toy/upgrade", "hygiene/toy/upgrade"])
     assert "1.1.0 → 2.0.0" in ran.stdout
 
 

@@ -25,7 +25,7 @@ def test_a_process_that_detaches_and_hides_is_found_and_ended(toy):
         child = subprocess.Popen(["/bin/sleep", "611"], env={{}}, start_new_session=True)
         open({str(toy.folder / "pid")!r}, "w").write(str(child.pid))
     """)
-    ran = toy.check("--only", "hygiene")
+    ran = toy.check("--only", "hygiene/toy/default")
     assert "sleep 611" in ran.cells["hygiene/toy/default"]["reason"]
     assert not psutil.pid_exists(int((toy.folder / "pid").read_text()))
 
@@ -73,7 +73,9 @@ def test_a_zip_is_held_to_the_same_rules_and_to_the_limits(tmp_path, monkeypatch
     link = zipfile.ZipInfo("link")
     link.external_attr = stat.S_IFLNK << 16
     monkeypatch.setattr(archive, "MAX_BYTES", 1000)
-    for at, (name, content, why) in enumerate([("../x", "", "leaves"), (link, "../..", "leaves"), ("a", "0" * 1001, "limit")]):
+    for at, (name, content, why) in enumerate(
+        [("../x", "", "leaves"), (link, "../..", "leaves"), ("a", "0" * 1001, "limit")]
+    ):
         with zipfile.ZipFile(tmp_path / "a.zip", "w") as packed:
             packed.writestr(name, content)
         with pytest.raises(archive.ArchiveError, match=why):

@@ -29,6 +29,9 @@ class Lifecycle(Suite[LifecycleConfig]):
         yield _case("tools", Order.PROBE + 4)
         if scope.previous or scope.no_upgrade:
             yield _case("upgrade", Order.UPGRADE, stage="upgrade", decided=scope.no_upgrade)
+        if scope.previous:
+            test, order = "hygiene.py::test_upgrade_hygiene", Order.UPGRADE + 10
+            yield Case(id="hygiene", variant="upgrade", test=test, stage="upgrade", order=order, reads_all=True)
         yield _case("uninstall", Order.UNINSTALL)
         for at, expectation in enumerate(config.expect):
             if not expectation.hosts or scope.driver in map(HOSTS.check, expectation.hosts):

@@ -31,17 +31,26 @@ def _keys(lab: Lab, check: Checks, probe: Turn) -> None:
 def test_hygiene(lab: Lab, check: Checks, config: LifecycleConfig) -> None:
     probe = lab.ask(lab.probe.question, lab.probe.setup)
     reports = lab.once(scenarios.mcp_reports, lab.probe.question, lab.probe.setup) if probe.inspection.mcp else {}
-    lab.discard()
-    lab.rig.stop()
-    _keys(lab, check, probe)
-    survivors = [excerpt(shlex.join(command), 300) for command in dict.fromkeys(lab.rig.survivors)]
-    check.absent("survivors", probe, "; ".join(survivors), "no process outlives the host")
     for name, report in reports.items():
         stray = report.stray_lines
         check.that("clean-stdout", not stray, f"the stdout of {name} holds JSON-RPC alone", stray or "it does")
         if report.alive:
             ended = "it does" if report.ends_with_stdin else "it keeps running, so each host start leaves one more"
             check.that("ends-with-stdin", report.ends_with_stdin, f"{name} exits when its stdin ends", ended)
+    _turns_so_far(lab, check, config, probe)
+
+
+def test_upgrade_hygiene(lab: Lab, check: Checks, config: LifecycleConfig) -> None:
+    """The upgrade can run as a stage of its own, in a worker whose turns `test_hygiene` never sees."""
+    _turns_so_far(lab, check, config, lab.once(scenarios.upgrade, lab.probe.question).after)
+
+
+def _turns_so_far(lab: Lab, check: Checks, config: LifecycleConfig, probe: Turn) -> None:
+    lab.discard()
+    lab.rig.stop()
+    _keys(lab, check, probe)
+    survivors = [excerpt(shlex.join(command), 300) for command in dict.fromkeys(lab.rig.survivors)]
+    check.absent("survivors", probe, "; ".join(survivors), "no process outlives the host")
     known = (*config.allow_outside, *lab.control().outside, *lab.job.installation.calls_home)
     tried = {name for turn in lab.rig.judged for name in turn.outside if not any(fnmatchcase(name, k) for k in known)}
     expected = "no attempt to reach a host that is not in lifecycle.allow_outside"

@@ -48,6 +48,7 @@ class Backstage:
     keep: bool  # --keep: leave test data in place
     environ: Mapping[str, str]  # the user's values of the variables that suites name in `Suite.variables`
     backends: Mapping[str, "RelayLink"]  # by suite, where `Suite.backend` named a real one
+    tell: Callable[[str], None]  # one line for the user, shown when the worker ends, also after Ctrl-C
 
 
 @dataclass(frozen=True)

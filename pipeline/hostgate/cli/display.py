@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from hostgate.cli.terminal import say, show
+from hostgate.cli.terminal import Telling, say, show
 from hostgate.core.plan import Cell
 from hostgate.core.record import Record, Verdict
 from hostgate.core.text import excerpt, for_terminal
@@ -38,7 +38,7 @@ def _table(cells: list[Cell], marks: Mapping[str, Text]) -> Table:
     return table
 
 
-class _Lines(Progress):
+class _Lines(Telling):
     """For logs and pipes."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class _Lines(Progress):
             say(f"{record.verdict:8}{record.cell} ({'reused' if record.reused else f'{record.seconds:.1f} s'})")
 
 
-class _LiveMatrix(Progress):
+class _LiveMatrix(Telling):
     def __init__(self, cells: list[Cell]) -> None:
         self._cells = cells
         self._marks: dict[str, Text] = {}

@@ -64,7 +64,7 @@ def _fixtures(project: Project, driver: str, cells: list[Cell], folder: Path) ->
     """The suites' placeholders, with their files written into `folder`."""
     values: Json = {}
     with ExitStack() as stack:
-        backstage = Backstage(folder, stack.enter_context(Servers()), Secrets(), True, {}, {})
+        backstage = Backstage(folder, stack.enter_context(Servers()), Secrets(), True, {}, {}, tell=show)
         for name, config in suite_configs(project.target, driver).items():
             if any(cell.suite == name for cell in cells):
                 values |= stack.enter_context(SUITES[name].stage(config, backstage))

@@ -16,7 +16,12 @@ def say(text: str) -> None:
     print(for_terminal(text), file=sys.stderr, flush=True)
 
 
-class Steps(Progress):
+class Telling(Progress):
+    def tell(self, host: str, line: str) -> None:
+        say(f"{host}: {line}")
+
+
+class Steps(Telling):
     """Says what a host is doing, for commands that show no matrix."""
 
     def status(self, host: str, doing: str) -> None:

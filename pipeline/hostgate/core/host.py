@@ -52,6 +52,7 @@ class Outcome:
     completed: bool
     conversation: str = ""  # pass it to `ask` to go on in the same session
     output: str = ""  # for `inspect` and for failure messages
+    failed_calls: frozenset[str] = frozenset()  # the ids of tool calls that failed, where the wire does not say
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class McpServer:
     starts: int = 1  # how often the host launched it for the turn
     # How the host launches it. `argv` is empty for a server that is reached by URL.
     argv: tuple[str, ...] = ()
-    env: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)  # all of it
     cwd: Path | None = None
 
 

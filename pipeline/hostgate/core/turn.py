@@ -1,11 +1,17 @@
 """One model turn, in the same shape for every protocol and host."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from hostgate.core.host import Inspection, Outcome
 from hostgate.core.model import Json
+
+
+def same_tool(one: str, other: str) -> bool:
+    """Some hosts respell punctuation in a tool's name, and the wire keeps no original."""
+    return re.sub(r"\W", "_", one) == re.sub(r"\W", "_", other)
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,7 @@ class Turn:
         return ""
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools if tool.name == name), None)
+        return next((tool for tool in self.tools if same_tool(tool.name, name)), None)
 
     def calls_to(self, name: str) -> list[Call]:
-        return [call for call in self.calls if call.tool == name]
+        return [call for call in self.calls if same_tool(call.tool, name)]

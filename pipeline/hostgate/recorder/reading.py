@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hostgate.core.turn import Call, Request, Tool
@@ -30,11 +30,13 @@ def offered(dialect: Dialect, requests: Sequence[Request]) -> tuple[Tool, ...]:
     return tuple(tools.values())
 
 
-def calls(dialect: Dialect, requests: Sequence[Request]) -> tuple[Call, ...]:
+def calls(dialect: Dialect, requests: Sequence[Request], failed: Container[str] = ()) -> tuple[Call, ...]:
     messages = requests[-1].current if requests else ()
     results = {message.call_id: message for message in messages if message.role == "tool"}
     answered = (
-        replace(call, result=result.text, failed=result.failed) if (result := results.get(call.id)) else call
+        replace(call, result=result.text, failed=result.failed or call.id in failed)
+        if (result := results.get(call.id))
+        else call
         for message in messages
         for call in message.calls
     )

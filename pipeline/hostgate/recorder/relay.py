@@ -27,7 +27,7 @@ _HOP_BY_HOP = frozenset(
 _SESSION = web.AppKey("session", aiohttp.ClientSession)
 
 
-def _passed(headers: Mapping[str, str]) -> dict[str, str]:
+def end_to_end(headers: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in headers.items() if name.lower() not in _HOP_BY_HOP}
 
 
@@ -71,8 +71,10 @@ def relay(upstreams: Mapping[str, Upstream], budget: Budget) -> web.Application:
         upstream, body = upstreams[request.match_info["name"]], await request.read()
         if upstream.model and not budget.take_request():
             return refusal(BUDGET_SPENT, f"The live budget is spent: {budget}. Raise it under [live].")
-        headers = _passed(request.headers)
+        headers = end_to_end(request.headers)
         made_up = headers.pop(_MADE_UP_KEY)
+        if not upstream.key:  # an empty credential is a wrong one to a server that needs none
+            headers = {name: value for name, value in headers.items() if made_up not in value}
         headers = {name: value.replace(made_up, upstream.key) for name, value in headers.items()}
         path = request.raw_path.removeprefix(f"/{request.match_info['name']}")
         try:
@@ -90,7 +92,7 @@ def relay(upstreams: Mapping[str, Upstream], budget: Budget) -> web.Application:
         if upstream.model and answer.ok:
             budget.spend(tokens_used(text) or (len(body) + len(text)) // 4)
         hidden = _hidden(upstream)
-        kept = {name: hidden.redact(value) for name, value in _passed(answer.headers).items()}
+        kept = {name: hidden.redact(value) for name, value in end_to_end(answer.headers).items()}
         return web.Response(
             status=answer.status, headers=kept, body=hidden.redact(text).encode(errors="surrogateescape")
         )
@@ -131,12 +133,12 @@ class RelayLink:
             session.request(
                 method,
                 f"http://relay/{self.name}{path}",
-                headers={**_passed(headers), _MADE_UP_KEY: self.key},
+                headers={**end_to_end(headers), _MADE_UP_KEY: self.key},
                 data=body,
                 allow_redirects=False,
             ) as answer,
         ):
-            return Relayed(answer.status, _passed(answer.headers), await answer.read())
+            return Relayed(answer.status, end_to_end(answer.headers), await answer.read())
 
     def application(self) -> web.Application:
         """Serve this on loopback, and it stands for the upstream."""

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 
 from hostgate.core.text import excerpt
-from hostgate.core.turn import Call, Question, Request
+from hostgate.core.turn import Call, Question, Request, same_tool
 from hostgate.recorder.dialect import Dialect
 
 Script = Generator[Call, Request, str | None]
@@ -18,7 +18,7 @@ def script(dialect: Dialect, question: Question, request: Request) -> Script:
     if question.live:
         return None
     for call in question.calls:
-        if tool := next((tool for tool in dialect.tools(request) if tool.name == call.tool), None):
+        if tool := next((tool for tool in dialect.tools(request) if same_tool(tool.name, call.tool)), None):
             request = yield from dialect.call(request, tool, call.arguments)
     results = [message.text for message in request.current if message.role == "tool"] if question.calls else []
     return "I received: " + excerpt("\n".join([question.prompt, *results]), 2000)

@@ -1,6 +1,8 @@
 """Shares the turn on the bare host between the runs of one bisect, in which only the plugin changes."""
 
+import shutil
 from collections.abc import Callable
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -16,7 +18,7 @@ WITNESSES = 2
 
 def shared_control(job: Job, dialect: Dialect, question: Question, ask: Callable[[], Turn]) -> Turn:
     """An earlier worker's control, once two have shown that this host sends the same in any worker. Else `ask`."""
-    if job.controls is None or not all(cell.with_plugin for cell in job.cells):
+    if job.controls is None or any(cell.reads_all or not cell.with_plugin for cell in job.cells):
         return ask()
     folder, turns = job.controls / digest(job.installation.model_dump(), question.prompt), TypeAdapter(Turn)
     earlier = [turns.validate_json(file.read_bytes()) for file in folder.glob("*.json")]
@@ -24,5 +26,7 @@ def shared_control(job: Job, dialect: Dialect, question: Question, ask: Callable
     if len(earlier) >= WITNESSES and all(baseline == baselines[0] for baseline in baselines):
         return earlier[0]
     if (turn := ask()).completed:
-        write_atomic(folder / f"{job.folder.name}.json", turns.dump_json(turn).decode())
+        folder.mkdir(parents=True, exist_ok=True)
+        log = shutil.copyfile(turn.log, folder / f"{job.folder.name}.log")  # the worker's folder goes with its step
+        write_atomic(log.with_suffix(".json"), turns.dump_json(replace(turn, log=log)).decode())
     return turn

@@ -7,8 +7,9 @@ import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -287,6 +288,14 @@ class HostRun:
                 records.remember(record)
                 self._done(record)
 
+    @contextmanager
+    def _passing_on(self, job: Job) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            for line in job.told():
+                self._progress.tell(self._host.label, line)
+
     def _work(self, job: Job) -> None:
         self._say("running")
         (job_file := job.folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
@@ -296,6 +305,7 @@ class HostRun:
         env["PYTHONPATH"] = os.pathsep.join(sys.path if sys.flags.safe_path else sys.path[1:])
         log = job.folder / "worker.log"
         with (
+            self._passing_on(job),
             log.open("wb") as output,
             process.spawn(
                 argv, env=env, cwd=job.folder, stdout=output, stderr=subprocess.STDOUT, grace=CLEAN_UP_SECONDS

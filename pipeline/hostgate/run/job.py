@@ -38,3 +38,11 @@ class Job(Model):
     @property
     def config(self) -> HostConfig:
         return self.target.hosts[self.host.driver]
+
+    def tell(self, line: str) -> None:
+        with (self.folder / "told.txt").open("a", encoding="utf-8") as file:
+            print(line, file=file)
+
+    def told(self) -> list[str]:
+        file = self.folder / "told.txt"
+        return file.read_text(encoding="utf-8").splitlines() if file.exists() else []

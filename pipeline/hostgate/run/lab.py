@@ -181,7 +181,7 @@ def open_lab(job: Job) -> Iterator[Lab]:
             if job.relay
         }
         model = links.pop(MODEL, None)
-        backstage = Backstage(job.folder / "fixtures", servers, secrets, job.keep, job.environ, links)
+        backstage = Backstage(job.folder / "fixtures", servers, secrets, job.keep, job.environ, links, job.tell)
         backstage.folder.mkdir()
         defaults: Json = {}
         for name, config in configs.items():

@@ -267,7 +267,7 @@ class Rig:
             tools=tools,
             added_tools=tuple(tool for tool in tools if tool.name not in baseline.tools),
             injected=baseline.injected(dialect, requests, question.prompt),
-            calls=reading.calls(dialect, requests),
+            calls=reading.calls(dialect, requests, outcome.failed_calls),
             reply=seen.reply,
             processes=alive[-1],
             outside=tuple(self._proxy.attempts[attempts:]),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hostgate.core.errors import HostgateError
 from hostgate.run.job import Job
 from hostgate.run.lab import open_lab
 from hostgate.run.plugin import CellRunner, locate
@@ -36,4 +37,7 @@ def work(job: Job) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(work(Job.model_validate_json(Path(sys.argv[1]).read_bytes())))
+    try:
+        sys.exit(work(Job.model_validate_json(Path(sys.argv[1]).read_bytes())))
+    except HostgateError as error:  # from a suite's stage
+        sys.exit(str(error))
