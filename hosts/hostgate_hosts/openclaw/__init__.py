@@ -114,8 +114,11 @@ class _OpenClaw:
         }
         write_json(self._file(profile), config)
 
+    def _command(self, profile: Profile) -> list[str | Path]:
+        return [profile.installation.executable]
+
     def _plugins(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> None:
-        argv = [profile.installation.executable, "plugins", *arguments]
+        argv = [*self._command(profile), "plugins", *arguments]
         profile.run(argv, env=self.environment(profile) | (env or {})).check()
 
     def install(self, profile: Profile, artifact: Artifact) -> None:
@@ -141,7 +144,7 @@ class _OpenClaw:
 
     def start(self, profile: Profile) -> AbstractContextManager[Session]:
         self._trace(profile).unlink(missing_ok=True)
-        return gateway.running(profile, self._file(profile), self.environment(profile))
+        return gateway.running(profile, self._command(profile), self._file(profile), self.environment(profile))
 
     def inspect(self, profile: Profile, plugin: Placement, outcome: Outcome, log: Path) -> Inspection:
         return inspection(self._trace(profile), plugin.id)
@@ -154,6 +157,10 @@ class OpenClaw1(_OpenClaw):
     generation = 1
     install_flags = ("--force",)
     model_lookup = "pricing"
+
+    def _command(self, profile: Profile) -> list[str | Path]:
+        # The second generation has such a short cut built in.
+        return speed.command(profile.installation) if profile.speed else super()._command(profile)
 
 
 class OpenClaw2(_OpenClaw):

@@ -115,9 +115,9 @@ class Gateway:
 
 
 @contextmanager
-def running(profile: Profile, config: Path, env: dict[str, str]) -> Iterator[Gateway]:
+def running(profile: Profile, openclaw: process.Argv, config: Path, env: dict[str, str]) -> Iterator[Gateway]:
     port = free_port()
-    argv: process.Argv = [profile.installation.executable, "gateway", "run", "--port", str(port), "--bind", "loopback"]
+    argv = [*openclaw, "gateway", "run", "--port", str(port), "--bind", "loopback"]
     with (
         profile.console.open("a+b", buffering=0) as console,
         tempfile.NamedTemporaryFile(dir=profile.root) as stdout,

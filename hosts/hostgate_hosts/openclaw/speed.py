@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from hostgate.core.host import Installation
+
 
 def environment(cache: Path) -> dict[str, str]:
     return {
@@ -10,3 +12,11 @@ def environment(cache: Path) -> dict[str, str]:
         "OPENCLAW_NO_RESPAWN": "1",
         "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED": "1",
     }
+
+
+def command(installation: Installation) -> list[str | Path]:
+    """OpenClaw with a short cut for its own imports, if it is the npm package and not a wrapper around that."""
+    main = installation.executable.resolve()
+    if main.name != "openclaw.mjs":
+        return [installation.executable]
+    return [installation.programs["node"], Path(__file__).with_name("launch.mjs"), main]
