@@ -42,3 +42,15 @@ def test_the_planted_commit_is_found_among_200(tmp_path, fault, cell, at):
     history = write_history(tmp_path / "plugin", fault, at=at)
     ran = hostgate("bisect", "--repo", history.folder, "--good", history.good, "--bad", history.bad, "--only", cell)
     assert (ran.code, ran.stdout.splitlines()[-1:]) == (0, [f"first bad commit: {history.culprit}"]), ran
+    if "upgrade" in cell:
+        assert f"upgrade-test --repo {history.folder} --from {history.good} --to {history.culprit}" in ran.stdout
+
+
+@pytest.mark.slow
+def test_the_host_release_that_broke_the_plugin_is_found(sample):
+    picky = 'return __import__("hermes_cli").__version__ < "0.18.2"'
+    edit(sample / "plugin-hermes/__init__.py", "return True", picky)
+    ends = ("--good", "0.18.1", "--bad", "0.19.0")
+    ran = hostgate("bisect", "--releases-of", "hermes", *ends, "--only", "P1/*/on_demand", "--dirty", cwd=sample)
+    assert (ran.code, ran.stdout.splitlines()[-1:]) == (0, ["first bad version: 0.18.2"]), ran
+    assert re.search(r"^ +- +tool offered: skill_search", ran.stdout, re.MULTILINE)

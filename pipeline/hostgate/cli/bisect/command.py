@@ -1,5 +1,6 @@
 """`hostgate bisect`."""
 
+import shlex
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,8 +19,10 @@ from hostgate.cli.flags import Flags
 from hostgate.cli.opening import open_project, options
 from hostgate.cli.terminal import say, show
 from hostgate.core.errors import Exit, InputError
+from hostgate.core.plan import Plan
 from hostgate.core.record import Verdict
 from hostgate.core.text import excerpt
+from hostgate.report.gate import Row
 from hostgate.run.options import Options
 from hostgate.run.planning import make_plan
 from hostgate.run.project import Project
@@ -69,17 +72,26 @@ def claimed(out: str | None) -> Iterator[Store | None]:
         yield store
 
 
-def _show_answer(answer: Answer, space: Range, judge: HostJudge) -> None:
+def _rerun(row: Row, plan: Plan, flags: Flags) -> str:
+    """A release check would find its own previous release, so an upgrade's is spelt out."""
+    previous = plan.host(row.cell.host).previous
+    if flags.releases_of or row.cell.stage != "upgrade" or not previous:
+        return row.rerun
+    return shlex.join([*options_with(flags, ref=plan.commit, from_=previous.commit).rerun, "--only", row.cell.name])
+
+
+def _show_answer(answer: Answer, space: Range, judge: HostJudge, flags: Flags) -> None:
     show(space.describe(answer.culprit.subject))
     if len(answer.parents) > 1:
         show("\nEach parent passes alone: the fault came with the merge itself. The first parent is compared below.")
     parent = answer.parents[0].subject
     before = {row.cell.name: row.record for row in judge.reports[parent].rows}
     shown: list[list[str]] = []
-    for row in judge.reports[answer.culprit.subject].rows:
+    report = judge.reports[answer.culprit.subject]
+    for row in report.rows:
         if row.cell.name not in answer.culprit.marked(Mark.BAD):
             continue
-        lines = [excerpt(row.record.reason, 1500), f"Rerun: {row.rerun}"]
+        lines = [excerpt(row.record.reason, 1500), f"Rerun: {_rerun(row, report.plan, flags)}"]
         if row.cell.on_host and row.cell.name in before:
             changes = wire_changes(before[row.cell.name], row.record)
             if not changes:
@@ -105,7 +117,7 @@ def run_bisect(flags: Flags) -> int:
             return error.exit_code
         finally:
             say(f"Host runs: {judge.host_runs}")
-        _show_answer(answer, space, judge)
+        _show_answer(answer, space, judge, flags)
         if out:
             judge.publish(answer.culprit.subject, out)
             show(f"Reports: {out.folder}")
