@@ -18,7 +18,8 @@ def _provider(name: str, log: Path) -> Inspection:
     said = list(grep(log, re.compile(rf"Memory provider ('{name}' (activated|loaded but)|plugin init failed)")))
     if activated := next((line for line in said if line.endswith("' activated")), ""):
         return Inspection(loaded=True, detail=activated)
-    return Inspection(loaded=False, detail=said[0] if said else "Hermes did not log that the provider was activated")
+    silent = "Hermes did not activate the provider, and gives no reason; it is silent when `is_available` is false"
+    return Inspection(loaded=False, detail=said[0] if said else silent)
 
 
 def _general(name: str, log: Path) -> Inspection:

@@ -18,7 +18,7 @@ from hostgate.system.toolbox import Toolbox
 from hostgate_hosts.python_hosts.interpreter import Interpreter
 
 # An installer's records hold paths and times, which would differ from run to run.
-_UV = {"UV_NO_INSTALLER_METADATA": "1", "UV_NO_CONFIG": "1"}
+_UV = {"UV_NO_INSTALLER_METADATA": "1"}
 
 
 def plugin_folder(profile: Profile) -> Path:

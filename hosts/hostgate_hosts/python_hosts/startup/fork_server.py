@@ -25,7 +25,7 @@ class Misses:
 
     @classmethod
     def find_spec(cls, name: str, *_: object) -> None:
-        cls.names.add(name.partition(".")[0] if name.partition(".")[0] not in sys.modules else name)
+        cls.names.add(name)
 
 
 def preload(modules: list[str]) -> None:
