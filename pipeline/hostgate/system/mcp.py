@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from subprocess import PIPE
 from typing import Any
 
 import psutil
@@ -15,6 +16,7 @@ from hostgate.core.errors import CommandError
 from hostgate.core.host import McpServer
 from hostgate.core.model import Json
 from hostgate.system.janitor import command_lines
+from hostgate.system.process import spawn
 from hostgate.system.profile import Profile
 
 _MAX_LINE_BYTES = 16 << 20
@@ -76,9 +78,11 @@ def probe(profile: Profile, server: McpServer) -> McpReport:
     """Launch a stdio server as its host does, list its tools, see that it stays, then close its stdin."""
     report = McpReport()
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "hostgate", "version": "1"}}
+    cwd = server.cwd or profile.workspace
     with (
         suppress(CommandError, EOFError, BrokenPipeError),
-        profile.spawn(server.argv, env=server.env, cwd=server.cwd, pipes=True) as child,
+        profile.console.open("ab") as console,
+        spawn(server.argv, env=server.env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=console, grace=1) as child,
     ):
         client = _Client(child, report, profile.timeout)
         client.request("initialize", hello)
