@@ -1,6 +1,5 @@
 """Claude Code: a native program, and one process a turn."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
@@ -9,12 +8,11 @@ from hostgate.core.artifact import Artifact
 from hostgate.core.host import Inspection, McpServer, Outcome, Placement
 from hostgate.core.model import Json
 from hostgate.system.files import write_json
-from hostgate.system.janitor import remove_tree
 from hostgate.system.profile import Profile
 from hostgate_hosts.claude_code.dialect import ClaudeCodeDialect
 from hostgate_hosts.formats.claude_code import ClaudeCodeFormat
-from hostgate_hosts.marketplaces import MCP_WAIT_SECONDS, inspection, npm_platform
-from hostgate_hosts.marketplaces.print_mode import PrintModeHost, events
+from hostgate_hosts.marketplaces import MCP_WAIT_SECONDS, events, inspection, npm_platform
+from hostgate_hosts.marketplaces.print_mode import PrintModeHost
 
 _STATES: dict[str, Literal["connected", "pending"]] = {"connected": "connected", "pending": "pending"}
 

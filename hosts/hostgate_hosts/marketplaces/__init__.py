@@ -1,10 +1,11 @@
 """What WorkBuddy, Claude Code and Codex share: a plugin comes from a marketplace, and is hooks and MCP servers."""
 
+import json
 import platform
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +30,14 @@ def npm_platform() -> str:
 
 def _numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, version.split(".")))
+
+
+def events(text: str) -> Iterator[Json]:
+    """The lines that are JSON objects."""
+    for line in text.split("\n"):
+        with suppress(ValueError):
+            if isinstance(event := json.loads(line), dict):
+                yield event
 
 
 def inspection(listed: str, problems: Iterable[str], servers: Iterable[McpServer], log: str = "") -> Inspection:

@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from hostgate.core.artifact import Artifact
@@ -13,14 +11,7 @@ from hostgate.core.model import Json, merge
 from hostgate.system.files import read_json, write_json
 from hostgate.system.process import Result
 from hostgate.system.profile import Profile
-from hostgate_hosts.marketplaces import MarketplaceHost, mcp
-
-
-def events(text: str) -> Iterator[Json]:
-    for line in text.split("\n"):
-        with suppress(ValueError):
-            if isinstance(event := json.loads(line), dict):
-                yield event
+from hostgate_hosts.marketplaces import MarketplaceHost, events, mcp
 
 
 class PrintModeHost(MarketplaceHost):

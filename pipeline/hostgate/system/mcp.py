@@ -1,25 +1,21 @@
 """A small MCP client. Unlike the SDK's it keeps the raw lines and watches the process, which is what checks need."""
 
+import itertools
 import json
-import os
-import select
-import subprocess
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from subprocess import PIPE
-from typing import Any
+from subprocess import PIPE, Popen
 
 import psutil
 
 from hostgate.core.errors import CommandError
 from hostgate.core.host import McpServer
 from hostgate.core.model import Json
+from hostgate.system.channel import Channel
 from hostgate.system.janitor import command_lines
-from hostgate.system.process import spawn
+from hostgate.system.process import spawn, wait_until
 from hostgate.system.profile import Profile
 
-_MAX_LINE_BYTES = 16 << 20
 _LINGER_SECONDS = 0.3  # a server that quits after its answer has gone by then
 _EXIT_SECONDS = 5
 
@@ -42,36 +38,28 @@ def _rpc(line: bytes) -> Json | None:
 
 
 class _Client:
-    def __init__(self, child: subprocess.Popen[bytes], report: McpReport, timeout: float) -> None:
-        assert child.stdin and child.stdout
-        self._stdin, self._stdout = child.stdin.fileno(), child.stdout.fileno()
-        self._report = report
-        self._deadline = time.monotonic() + timeout
-        self._buffer = b""
+    def __init__(self, channel: Channel, report: McpReport) -> None:
+        self._channel, self._report = channel, report
+        self._ids = itertools.count(1)
 
-    def send(self, message: Json) -> None:
-        os.write(self._stdin, json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+    def notify(self, method: str, **more: object) -> None:
+        self._channel.send({"jsonrpc": "2.0", "method": method, **more})
 
-    def _line(self) -> bytes:
-        while b"\n" not in self._buffer and len(self._buffer) < _MAX_LINE_BYTES:
-            left = self._deadline - time.monotonic()
-            if left <= 0 or not select.select([self._stdout], [], [], left)[0]:
-                raise EOFError
-            if not (chunk := os.read(self._stdout, 1 << 16)):
-                raise EOFError
-            self._buffer += chunk
-        line, _, self._buffer = self._buffer.partition(b"\n")
-        return line
-
-    def request(self, method: str, params: Json) -> Any:
-        self.send({"id": method, "method": method, "params": params})
+    def request(self, method: str, params: Json) -> Json:
+        self.notify(method, id=(asked := next(self._ids)), params=params)
         while True:
-            line = self._line()
+            line = self._channel.line()
             if (message := _rpc(line)) is None:
                 if line.strip() and len(self._report.stray_lines) < 10:
                     self._report.stray_lines.append(line[:300].decode(errors="replace"))
-            elif message.get("id") == method and "method" not in message:
-                return message.get("result")
+            elif message.get("id") == asked and "method" not in message:
+                return result if isinstance(result := message.get("result"), dict) else {}
+
+    def tools(self) -> list[str]:
+        pages = [self.request("tools/list", {})]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(self.request("tools/list", {"cursor": cursor}))
+        return [str(tool.get("name")) for page in pages for tool in page.get("tools") or () if isinstance(tool, dict)]
 
 
 def probe(profile: Profile, server: McpServer) -> McpReport:
@@ -80,24 +68,24 @@ def probe(profile: Profile, server: McpServer) -> McpReport:
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "hostgate", "version": "1"}}
     cwd = server.cwd or profile.workspace
     with (
-        suppress(CommandError, EOFError, BrokenPipeError),
+        suppress(CommandError, EOFError, TimeoutError),
         profile.console.open("ab") as console,
         spawn(server.argv, env=server.env, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=console, grace=1) as child,
     ):
-        client = _Client(child, report, profile.timeout)
+        channel = Channel(child, profile.timeout)
+        client = _Client(channel, report)
         client.request("initialize", hello)
-        client.send({"method": "notifications/initialized"})
-        listed = client.request("tools/list", {})
-        tools = listed.get("tools") or [] if isinstance(listed, dict) else []
-        report.tools = [str(tool.get("name")) for tool in tools if isinstance(tool, dict)]
-        time.sleep(_LINGER_SECONDS)
+        client.notify("notifications/initialized")
+        report.tools = client.tools()
+        _ends(child, _LINGER_SECONDS)
         client.request("ping", {})
         report.alive = True
         with suppress(psutil.Error, IndexError):
             report.command_line = command_lines([psutil.Process(child.pid)])[0]
-        assert child.stdin
-        child.stdin.close()
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_EXIT_SECONDS)
-            report.ends_with_stdin = True
+        channel.close()
+        report.ends_with_stdin = _ends(child, _EXIT_SECONDS)
     return report
+
+
+def _ends(child: Popen[bytes], seconds: float) -> bool:
+    return wait_until(lambda: child.poll() is not None, seconds, 0.01)
