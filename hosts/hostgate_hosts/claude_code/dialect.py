@@ -19,7 +19,7 @@ _LISTS = (
 )
 # Descriptions are free text, so a list reaches up to whatever the host is known to put after one.
 _LIST = re.compile(rf"^(?:{'|'.join(_LISTS)}).*?(?=^{_HOOK}|^Today's date is|</system-reminder>|\Z)", re.M | re.S)
-_WRAPPING = re.compile(r"^(?:</?system-reminder>|Tool loaded\.)$", re.MULTILINE)
+_OWN_LINES = re.compile(r"^(?:</?system-reminder>|Tool loaded\.|x-anthropic-billing-header: .*)$", re.MULTILINE)
 
 
 class ClaudeCodeDialect(Dialect):
@@ -39,4 +39,4 @@ class ClaudeCodeDialect(Dialect):
         return None if call.tool == SEARCH else replace(call, tool=own_name(call.tool))
 
     def scrub(self, text: str) -> str:
-        return _WRAPPING.sub("", _LIST.sub("", text))
+        return _OWN_LINES.sub("", _LIST.sub("", text))

@@ -38,6 +38,7 @@ class Codex(MarketplaceHost):
     binary = f"{package}-{npm_platform()}/vendor/*/bin/codex"
     oldest = "0.150.0"
     folder = ".codex"
+    calls_home = ("github.com", "api.github.com", "chatgpt.com")  # for its catalogue, unless plugins are switched off
 
     def environment(self, profile: Profile) -> dict[str, str]:
         return {_KEY_VARIABLE: profile.model_key, "RUST_LOG": "warn,codex_rmcp_client::stdio_server_launcher=info"}

@@ -1,4 +1,4 @@
-"""One turn through `codex app-server`, which Codex's own apps use. Unlike `exec` it tells how hooks and servers fared."""
+"""One turn through `codex app-server`, as in Codex's own apps. Unlike `exec` it says how hooks and servers fared."""
 
 import json
 import subprocess
@@ -82,7 +82,8 @@ class AppServer:
             why = "Codex ended before the turn did."
         except TimeoutError:
             why = f"Ended after {self._timeout:g} s without finishing."
-        return Outcome(not why, thread, "\n".join(filter(None, (why, *map(json.dumps, self._said)))))
+        output = "\n".join(filter(None, (why, *map(json.dumps, self._said))))
+        return Outcome(not why, thread, output, frozenset(self._failed_calls))
 
     def end(self) -> None:
         """Let Codex run its SessionEnd hooks and stop its servers."""

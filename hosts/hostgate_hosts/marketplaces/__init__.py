@@ -63,6 +63,7 @@ class MarketplaceHost:
     binary: str  # a glob in node_modules
     oldest: str
     folder: str  # in HOME
+    calls_home: tuple[str, ...] = ()
 
     def provision(self, tools: Toolbox, wanted: Wanted) -> Installation:
         node = tools.node()
@@ -83,6 +84,7 @@ class MarketplaceHost:
             version=version[0],
             programs={self.command: executable, **node.programs},
             runtimes={"node": node.version},
+            calls_home=self.calls_home,
         )
 
     def versions(self, tools: Toolbox) -> list[str]:
@@ -101,8 +103,8 @@ class MarketplaceHost:
     def launcher(self, profile: Profile) -> Argv:
         return [profile.installation.executable]
 
-    def run(self, profile: Profile, *arguments: str | Path, stdin: str = "") -> Result:
-        return profile.run([*self.launcher(profile), *arguments], env=self.environment(profile), stdin=stdin)
+    def run(self, profile: Profile, *arguments: str | Path) -> Result:
+        return profile.run([*self.launcher(profile), *arguments], env=self.environment(profile))
 
     def key(self, artifact: Artifact) -> str:
         return f"{artifact.id}@{self.layout.marketplace(artifact.unpacked).get('name')}"

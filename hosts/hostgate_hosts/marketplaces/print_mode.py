@@ -70,18 +70,23 @@ class PrintModeHost(MarketplaceHost):
 
     def print_turn(self, profile: Profile, prompt: str, conversation: str | None, *options: str) -> Outcome:
         resume = ["--resume", conversation] if conversation else []
-        text = f" {prompt}" if prompt.startswith("/") else prompt  # or it would be a slash command
-        return self.outcome(self.run(profile, "-p", "--output-format", "stream-json", *resume, *options, stdin=text))
+        # Not on stdin, which CodeBuddy gives up on after half a second. A space keeps it from being a flag or a command.
+        text = f" {prompt}" if re.match(r"[-/]|\S*$", prompt) else prompt
+        return self.outcome(self.run(profile, "-p", text, "--output-format", "stream-json", *resume, *options))
 
     def outcome(self, result: Result) -> Outcome:
         last: Json = {}
         said = []
+        failed: set[str] = set()
         for event in events(result.stdout):
             if event.get("type") == "result":
                 last = event
+            elif event.get("type") == "user":
+                parts = (part for part in event["message"]["content"] if isinstance(part, dict))
+                failed.update(part["tool_use_id"] for part in parts if part.get("is_error"))
             elif keys := self.kept.get(str(event.get("subtype"))):
                 said.append(json.dumps({key: event[key] for key in ("subtype", *keys) if event.get(key)}))
         completed = result.ok and last.get("is_error") is False
         why = "" if completed else str(last.get("errors") or last.get("result") or f"Exit {result.code}, no result.")
         output = "\n".join(filter(None, (why, result.cut_short, result.stderr.strip(), *said)))
-        return Outcome(completed, last.get("session_id", ""), output)
+        return Outcome(completed, last.get("session_id", ""), output, frozenset(failed))

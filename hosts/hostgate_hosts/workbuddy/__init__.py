@@ -32,8 +32,8 @@ _STATES: dict[str, Literal["connected", "failed", "pending"]] = {
     "OK": "connected",
     "FAIL": "failed",
 }
-# Exit 2 is how a hook blocks on purpose, and one that is too slow has still loaded.
-_CRASH = re.compile(r"\[HookExecutor\] abnormal exit pid=\d+ code=(?!2 )\S+ .*timedOut=false")
+# A slow hook is "abnormal" too, but has loaded. Exit 2 is how a hook blocks on purpose.
+_CRASH = re.compile(r"\[HookExecutor\] abnormal exit pid=\d+ code=(?![02] )\S+ .*timedOut=false")
 
 
 class WorkBuddy(PrintModeHost):
