@@ -70,7 +70,7 @@ class PrintModeHost(MarketplaceHost):
 
     def print_turn(self, profile: Profile, prompt: str, conversation: str | None, *options: str) -> Outcome:
         resume = ["--resume", conversation] if conversation else []
-        # Not on stdin, which CodeBuddy gives up on after half a second. A space keeps it from being a flag or a command.
+        # Not on stdin, which CodeBuddy gives up on after half a second. After a space it is no flag or command.
         text = f" {prompt}" if re.match(r"[-/]|\S*$", prompt) else prompt
         return self.outcome(self.run(profile, "-p", text, "--output-format", "stream-json", *resume, *options))
 
