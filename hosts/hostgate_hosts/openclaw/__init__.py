@@ -46,11 +46,11 @@ class _OpenClaw:
         return version
 
     def provision(self, tools: Toolbox, wanted: Wanted) -> Installation:
+        version = wanted.version and self._own(wanted.version)
         node = tools.node()
         if wanted.path:
             executable, prefix = wanted.path, wanted.path.resolve().parent
         else:
-            version = wanted.version and self._own(wanted.version)
             if version == "latest" and self.generation == 1:  # the registry's latest is of the next generation
                 releases = (version for version in self.versions(tools) if not re.search("[a-z]", version))
                 version = max(releases, key=lambda version: [*map(int, re.findall(r"\d+", version))])
