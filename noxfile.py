@@ -98,3 +98,26 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
     session.run("lint-imports")
+
+
+def benchmark(session: nox.Session, module: str) -> None:
+    prepare(session, "test")
+    session.run("python", "-m", f"benchmarks.{module}", *session.posargs)
+
+
+@nox.session
+def faults(session: nox.Session) -> None:
+    """Plant every fault in its sample, and count those that the gate catches."""
+    benchmark(session, "faults")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure each speed figure beside its baseline."""
+    benchmark(session, "speed")
+
+
+@nox.session
+def soak(session: nox.Session) -> None:
+    """Run twenty release checks in a row, some under load, and compare their verdicts."""
+    benchmark(session, "soak")

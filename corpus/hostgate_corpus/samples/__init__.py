@@ -41,6 +41,9 @@ class Fault(Patch):
     says: str = ""  # a pattern that the reason of each red cell must hold
     previous: Patch = Patch()  # what 0.2.0 needs for the fault to show
 
+    def said_in(self, reason: str) -> bool:
+        return bool(re.search(self.says, reason, re.DOTALL))
+
 
 class Sample(Model):
     hosts: tuple[str, ...]  # globs of adapters
@@ -57,6 +60,12 @@ def _load(model: type[M], path: Path) -> M:
 
 def sample_names() -> list[str]:
     return sorted(path.parent.name for path in HERE.glob("*/sample.toml"))
+
+
+def hosts_of(sample: str) -> list[str]:
+    globs = _load(Sample, HERE / sample / "sample.toml").hosts
+    adapters = sorted(table.parent.name for table in HERE.glob("adapters/*/host.toml"))
+    return [host for host in adapters if any(fnmatchcase(host, glob) for glob in globs)]
 
 
 def faults(sample: str) -> dict[str, Fault]:
@@ -97,11 +106,10 @@ def _files(name: str, version: str, patches: list[Patch]) -> Files:
         **_read(HERE / "adapters/shared"),
         **_read(HERE / name / "repository"),
     }
-    for table in sorted(HERE.glob("adapters/*/host.toml")):
-        if any(fnmatchcase(table.parent.name, glob) for glob in sample.hosts):
-            adapter = _read(table.parent)
-            optional = "optional = true\n" if table.parent.name in sample.optional else ""
-            files = {**adapter, **files, TARGET_FILE: f"{files[TARGET_FILE]}\n{adapter['host.toml']}{optional}"}
+    for host in hosts_of(name):
+        adapter = _read(HERE / "adapters" / host)
+        optional = "optional = true\n" if host in sample.optional else ""
+        files = {**adapter, **files, TARGET_FILE: f"{files[TARGET_FILE]}\n{adapter['host.toml']}{optional}"}
     del files["host.toml"]
     variables = {"VERSION": version, **sample.variables}
     for patch in patches:

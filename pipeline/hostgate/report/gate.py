@@ -11,6 +11,7 @@ from hostgate.core.errors import Exit
 from hostgate.core.plan import Cell, Plan
 from hostgate.core.record import RanOn, Record, Shipped, Verdict, outcome
 from hostgate.core.target import Waiver
+from hostgate.report.demands import unmet
 from hostgate.report.changes import Comparison
 from hostgate.report.tag import tag_problems
 
@@ -182,6 +183,10 @@ def decide(plan: Plan, records: Iterable[Record], problems: Sequence[str] = (), 
         limits.append(f"It left out {len(left_out)} of the {len(plan.required())} cells of the whole plan.")
     if plan.dirty or plan.unreleased:
         limits.append("It tested uncommitted work (--dirty)." if plan.dirty else "It was run with --unreleased.")
+    if limits:  # a narrower run may not have the cells that would meet them
+        limits += unmet([row.record for row in rows])
+    else:
+        problems = [*problems, *unmet([row.record for row in rows])]
     if objections := [*problems, *_objections(rows, whole=not limits)]:
         return Report(plan, tuple(rows), Decision.NO_GO, tuple(objections), tuple(problems))
     waived = sum(bool(row.waivers) for row in rows)
