@@ -26,6 +26,8 @@ def prepare(session: nox.Session, *groups: str) -> None:
         session.install("uv")
     packages = nox.project.dependency_groups(PROJECT, *groups)
     session.run_install("uv", "pip", "install", "--compile-bytecode", "-e", ".", *packages, silent=True, external=True)
+    # Workers write no bytecode, and an editable install comes with none.
+    session.run_install("python", "-m", "compileall", "-q", "-x", "samples/.*/", "pipeline", "hosts", "corpus")
     stamp.write_text(wanted, encoding="utf-8")
 
 

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmarks.running import hostgate, read_report
+
 from hostgate.api.registry import HOSTS
 from hostgate.run.execute import default_jobs
 from hostgate_corpus.samples import faults, hosts_of, sample_names, write_sample
@@ -64,7 +65,12 @@ def main() -> int:
         for (_, name, host), missed in zip(runs, pool.map(lambda run: misses(*run), runs), strict=True):
             if missed is not None or not (arguments.every_host or arguments.host):
                 results.append(missed == [])
-                print(f"{'caught' if results[-1] else 'MISSED'}  {name} on {host}", *missed or (), sep="\n    ", flush=True)
+                print(
+                    f"{'caught' if results[-1] else 'MISSED'}  {name} on {host}",
+                    *missed or (),
+                    sep="\n    ",
+                    flush=True,
+                )
     print(f"{sum(results)} caught of {len(results)}")
     return 0 if results and all(results) else 1
 

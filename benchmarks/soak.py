@@ -35,7 +35,9 @@ def main() -> int:
             hostgate("release-check", "--sample", "--out", out, *flags)
             report, found = read_report(Path(out)), verdicts(Path(out))
         first = first or found
-        changed = [f"{c['id']}: {c['verdict']} {c['reason']}" for c in report["cells"] if c["verdict"] != first[c["id"]]]
+        changed = [
+            f"{c['id']}: {c['verdict']} {c['reason']}" for c in report["cells"] if c["verdict"] != first[c["id"]]
+        ]
         same += found == first and report["decision"] != "NO-GO"
         line = f"{number:2}: {report['decision']} in {time.monotonic() - began:.0f} s{', under load' * loaded}"
         print(line, *changed, sep="\n    ", flush=True)

@@ -52,7 +52,11 @@ def test_the_driver_conforms_and_never_touches_the_users_home(host, tmp_path):
 def test_a_traced_run_connects_to_loopback_alone(host, tmp_path):
     conform(host, tmp_path / "warm")  # downloads are not turns
     trace = tmp_path / "trace"
-    conform(host, tmp_path, ["strace", "-f", "--seccomp-bpf", "--status=successful,failed", "-e", "trace=connect", "-o", trace])
+    conform(
+        host,
+        tmp_path,
+        ["strace", "-f", "--seccomp-bpf", "--status=successful,failed", "-e", "trace=connect", "-o", trace],
+    )
     connects = [line for line in trace.read_text().splitlines() if "AF_INET" in line]
     outside = [line for line in connects if not re.search(r'"(127\.[\d.]+|::1|::ffff:127\.[\d.]+)"', line)]
     assert len(connects) > len(outside)

@@ -1,8 +1,8 @@
 """Every fault of every sample turns the right cells red on a real host: the cheapest on which it can occur."""
 
 import pytest
-
 from benchmarks.faults import hosts_for, misses
+
 from hostgate.api.registry import HOSTS
 from hostgate_corpus.samples import faults, sample_names
 

@@ -21,7 +21,9 @@ def live(toy, aimock):
     def run(model, *cells, more="", flags=()):
         toy.change(SEARCH + "print(os.environ, file=sys.stderr)", target=RETRIEVAL_TARGET, more=more)
         only = [word for cell in cells for word in ("--only", cell)]
-        ran = toy.check("--live", *only, *flags, env={**env, "HOSTGATE_LIVE_MODEL": "none", "HOSTGATE_LIVE_MODEL_TOY": model})
+        ran = toy.check(
+            "--live", *only, *flags, env={**env, "HOSTGATE_LIVE_MODEL": "none", "HOSTGATE_LIVE_MODEL_TOY": model}
+        )
         written = str(ran) + "".join(f.read_text(errors="replace") for f in toy.out.rglob("*") if f.is_file())
         assert not any(secret in written for secret in env.values())
         return ran

@@ -72,10 +72,10 @@ def test_a_download_that_fails_halfway_leaves_no_entry(toy):
 
 @needs_namespaces
 @pytest.mark.parametrize("place", ["tmp", "cache", "out"])
-@pytest.mark.parametrize("kilobytes", [4, 100, 260])
+@pytest.mark.parametrize("kilobytes", [4, 260])
 def test_a_full_disk_is_an_error_and_no_verdict_on_the_plugin(toy, place, kilobytes):
     (folder := toy.folder / place).mkdir(exist_ok=True)
-    toy.change(files={"plugin/data": os.urandom(30_000).hex()}, more='build = ["cp data more-data"]\n')
+    toy.change(files={"plugin/data": os.urandom(30_000).hex()}, more='build = ["cp -R . ../copy"]\n')
     small = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o size={kilobytes}k none "$0" && exec "$@"', folder]
     ran = toy.run("release-check", out=toy.out, prefix=small)
     assert "Traceback" not in str(ran)

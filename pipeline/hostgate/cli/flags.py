@@ -78,16 +78,12 @@ def command(*flags: Flag) -> Callable[[Callable[[Flags], int]], Task[Any]]:
 
         names = [flag.name for flag in flags]
         kind, required = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
-        parameters = [
-            inspect.Parameter(f.name, kind, default=required if f.positional and f.default is None else f.default)
-            for f in flags
-        ]
+        parameters = [inspect.Parameter(f.name, kind, default=required if f.positional else f.default) for f in flags]
         body.__signature__ = inspect.Signature([inspect.Parameter("context", kind), *parameters])  # type: ignore[attr-defined]
         body.__name__, body.__doc__ = function.__name__, function.__doc__
         return Task(
             body,
             help={flag.name: flag.help for flag in flags},
-            positional=[flag.name for flag in flags if flag.positional],
             iterable=[flag.name for flag in flags if flag.many],
             auto_shortflags=False,  # or `host` would take over -h
         )

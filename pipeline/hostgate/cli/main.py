@@ -19,6 +19,13 @@ class _Hostgate(Program):
         self.list_tasks()
 
 
+def spell_out(argv: list[str]) -> list[str]:
+    """`doctor HOST` as `doctor --host HOST`. Invoke has no optional positional arguments."""
+    if len(argv) > 2 and argv[1] in ("doctor", "repair") and not argv[2].startswith("-"):
+        return [*argv[:2], "--host", *argv[2:]]
+    return argv
+
+
 def check_arguments(arguments: list[str]) -> None:
     """Exit 2 on a bad command line. Invoke would exit 1, which means NO-GO."""
     if {"-h", "--help", "--complete"} & set(arguments):
@@ -35,5 +42,6 @@ def check_arguments(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    check_arguments(sys.argv[1:])
-    _Hostgate(namespace=namespace, version=version("hostgate"), name="hostgate", binary="hostgate").run()
+    argv = spell_out(sys.argv)
+    check_arguments(argv[1:])
+    _Hostgate(namespace=namespace, version=version("hostgate"), name="hostgate", binary="hostgate").run(argv)

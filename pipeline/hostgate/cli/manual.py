@@ -30,6 +30,7 @@ from hostgate.run.project import Project, suite_configs
 from hostgate.run.settings import write_settings
 from hostgate.run.single import run_cell
 from hostgate.system.files import write_atomic
+from hostgate.system.janitor import remove_tree
 
 _ANSWERS = {"y": Verdict.PASS, "yes": Verdict.PASS, "n": Verdict.FAIL, "no": Verdict.FAIL}
 _ANSWERS |= {"s": Verdict.NOT_RUN, "skip": Verdict.NOT_RUN}
@@ -83,7 +84,8 @@ def walk_through(flags: Flags) -> int:
             raise InputError(f"The suites of this target have nothing to check by hand on {flags.name}.")
         artifact = _build(project, plan, label, flags)
         kit = folder / f"{flags.name}-{artifact.sha256[:12]}"
-        kit.mkdir(parents=True, exist_ok=True)
+        remove_tree(kit)
+        kit.mkdir(parents=True)
         desktop = host.desktop(artifact, Path(shutil.copy(artifact.file, kit)))
         values = defaultdict(lambda: None, {**_fixtures(project, flags.name, cells, kit), **desktop.places})
     show(f"{artifact.id} {artifact.version} at {plan.commit[:12]}, SHA-256 {artifact.sha256}\n")

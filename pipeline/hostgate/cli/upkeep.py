@@ -35,20 +35,19 @@ def _show_entry(entry: Entry) -> bool:
 
 
 def _installed_plugin(flags: Flags) -> Verdict:
-    flags.host = [flags.name]
     with open_project(flags) as project:
-        chosen = options(flags)
+        chosen = options(Flags(**vars(flags) | {"host": [flags.host]}))
         plan = make_plan(project, chosen)
         cell = next(cell for cell in plan.chosen() if cell.stage == "install")
         record, _ = run_cell(project, plan, cell, chosen, Steps())
     sound = "its files equal the artifact, and none is world-writable"
-    show(f"Installed plugin on {flags.name}: {record.verdict}: {record.reason or sound}")
+    show(f"Installed plugin on {flags.host}: {record.verdict}: {record.reason or sound}")
     return record.verdict
 
 
 def doctor(flags: Flags) -> int:
-    if flags.name:
-        HOSTS.check(flags.name)
+    if flags.host:
+        HOSTS.check(flags.host)
     own_node = toolchain.machine_node()
     show(f"System: {platform.platform()}\nIsolation: {isolation().name}\nCache: {cache_root()}\nToolchains:")
     show(f"  Python {platform.python_version()}: {sys.executable}")
@@ -57,16 +56,16 @@ def doctor(flags: Flags) -> int:
     elif not toolchain.node_entry().whole:
         show(f"  Node {toolchain.NODE}: not on PATH; it comes from conda-forge when first needed")
     sound = list(map(_show_entry, Entry.all("toolchains")))
-    show("Cached hosts:" if (hosts := _entries(flags.name)) else "Cached hosts: none")
+    show("Cached hosts:" if (hosts := _entries(flags.host)) else "Cached hosts: none")
     if not all([*sound, *map(_show_entry, hosts)]):
         show("Run `hostgate repair`.")
         return Exit.NO_GO
-    verdict = _installed_plugin(flags) if flags.name and names_plugin(flags) else Verdict.PASS
+    verdict = _installed_plugin(flags) if flags.host and names_plugin(flags) else Verdict.PASS
     return {Verdict.PASS: Exit.OK, Verdict.ERROR: Exit.ERROR}.get(verdict, Exit.NO_GO)
 
 
 def repair(flags: Flags) -> int:
-    named = HOSTS.check(flags.name) if flags.name else ""
+    named = HOSTS.check(flags.host) if flags.host else ""
     with using_cache(alone=True), scratch_folder() as scratch:
         evicted = [entry for entry in Entry.all("toolchains") if entry.drift()]
         evicted += [entry for entry in _entries(named) if named or entry.drift()]

@@ -16,4 +16,5 @@ def unmet(records: Sequence[Record]) -> Iterator[str]:
         needed = max(1, min(demand.hosts, len(set(map(_driver, fitting)))))  # a plugin may have one host alone
         passed = {_driver(r) for r in fitting if r.verdict is Verdict.PASS and r.ran_on.model == "live"}
         if len(passed) < needed:
-            yield f"{demand.reason}, so {demand.cells} must pass with --live on {needed} host(s); it did on {len(passed)}."
+            rule = f"{demand.cells} must pass with --live on {needed} host{'s' * (needed > 1)}"
+            yield f"{demand.reason}, so {rule}. It did on {len(passed)}."

@@ -11,8 +11,8 @@ from hostgate.core.errors import Exit
 from hostgate.core.plan import Cell, Plan
 from hostgate.core.record import RanOn, Record, Shipped, Verdict, outcome
 from hostgate.core.target import Waiver
-from hostgate.report.demands import unmet
 from hostgate.report.changes import Comparison
+from hostgate.report.demands import unmet
 from hostgate.report.tag import tag_problems
 
 

@@ -106,8 +106,7 @@ class HostRun:
                 artifact=shipped,
                 **{"ran_on": self._ran_on, **more},
             )
-            self._store.write(found)
-            self._done(found)
+            self._done(self._store.write(found))
 
     def _settle_rest(self, condition: Condition) -> None:
         self._settle(self._pending.values(), condition)
@@ -279,8 +278,7 @@ class HostRun:
         if any(cell.reads_all for cell in self._pending.values()) and len(usable) < len(recalled):
             return  # such a cell must see every turn again
         for record in usable.values():
-            self._store.write(record)
-            self._done(record)
+            self._done(self._store.write(record))
 
     def _collect(self) -> None:
         for name in list(self._pending):

@@ -1,5 +1,8 @@
 """Where records live: the output folder of a run, and the cache that `--reuse` and bisect read."""
 
+import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from hostgate.core.errors import InputError
 from hostgate.core.plan import Plan
-from hostgate.core.record import Record, Verdict
+from hostgate.core.record import Record, Verdict, outcome
 from hostgate.system.cache import cache_root
 from hostgate.system.files import write_atomic
 from hostgate.system.janitor import remove_tree
@@ -18,6 +21,7 @@ from hostgate.system.process import check_stop
 REPORTS = ("report.json", "junit.xml", "report.md", "report.html")
 _FOLDERS = ("records", "evidence", "artifacts")
 _PLAN = "plan.json"
+_LOW_DISK_BYTES = 20 << 20
 _MARKER = ".hostgate"
 
 
@@ -72,9 +76,19 @@ class Store:
     def path(self, cell: str) -> Path:
         return self.records / f"{quote(cell, safe='@')}.json"
 
-    def write(self, record: Record) -> None:
-        check_stop()  # what fails while a run is being stopped says nothing about the plugin
+    def write(self, record: Record) -> Record:
+        """What fails while a run is being stopped, or on a full disk, says nothing about the plugin."""
+        check_stop()
+        if record.verdict in (Verdict.FAIL, Verdict.BLOCKED) and self._disk_was_full(record):
+            full = outcome(Verdict.ERROR, "The disk is full. Free some space; `hostgate clean` empties the cache.")
+            record = record.model_copy(update={"conditions": (*record.conditions, full)})
         write_atomic(self.path(record.cell), record.model_dump_json())
+        return record
+
+    def _disk_was_full(self, record: Record) -> bool:
+        places = [place for place in (Path(tempfile.gettempdir()), cache_root(), self.folder) if place.exists()]
+        low = any(shutil.disk_usage(place).free < _LOW_DISK_BYTES for place in places)
+        return low or bool(re.search("ENOSPC|No space left on device", record.reason))
 
     def read(self, cell: str) -> Record | None:
         return _read(self.path(cell))

@@ -2,7 +2,7 @@
 
 from hostgate.cli.flags import DIRTY, HOST, HOST_COPY, KEEP, LIVE, OUT, REF, SOURCE, Flag, Flags, command
 
-_ONE_HOST = Flag("name", "A host's id. Default: every cached host.", "", positional=True)
+_ONE_HOST = Flag("host", "A host's id, which may also follow the command alone. Default: every cached host.")
 
 
 @command(
