@@ -32,7 +32,10 @@ class DeepSeekFormat(NpmFormat):
         # A bundle may only arrange other packages, and have no code of its own.
         if own in names or not patch or "main" in package:
             super().survey_package(survey, package)
-        known = {own, *(name for key in package if key.lower().endswith("dependencies") for name in table(package, key))}
+        known = {
+            own,
+            *(name for key in package if key.lower().endswith("dependencies") for name in table(package, key)),
+        }
         for name, file in names.items():
             root = "/".join(name.split("/")[: 2 if name.startswith("@") else 1])
             if root not in known and not name.startswith(("@deepseek-ai/", ".", "/")) and ":" not in name:
@@ -41,7 +44,7 @@ class DeepSeekFormat(NpmFormat):
 
     def _inserted(self, survey: Survey, patch: str) -> dict[str, str]:
         """The packages that a patch loads."""
-        names = {}
+        names: dict[str, str] = {}
         rows = examine(survey, patch, kind=list) or []
         survey.declarations.append((patch, rows))
         for row in rows:

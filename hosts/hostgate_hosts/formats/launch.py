@@ -125,9 +125,7 @@ def _note_programs(survey: Survey, words: list[str], *, required: bool) -> None:
             survey.starts("python3" if word.endswith(".py") else "node", required=False)
 
 
-def _check_files(
-    survey: Survey, file: str, words: list[str], tested: set[str], *, in_root: bool, moved: bool
-) -> None:
+def _check_files(survey: Survey, file: str, words: list[str], tested: set[str], *, in_root: bool, moved: bool) -> None:
     """A file that is run must exist. One that is tested first, or only passed along, may be optional."""
     program = words[0].rpartition("/")[2]
     interprets = program in _SHELLS or bool(_INTERPRETER.fullmatch(program))

@@ -94,7 +94,7 @@ def fields(survey: Survey, file: str, given: Json, kinds: Mapping[str, Kinds], *
 
 def texts(survey: Survey, file: str, what: str, value: object) -> list[str]:
     """One text or a list of them, as a list."""
-    items = value if isinstance(value, list) else [] if value is None else [value]
+    items: list[Any] = value if isinstance(value, list) else [] if value is None else [value]
     return [item for item in items if expect(survey, file, f"each of `{what}`", item, str)]
 
 

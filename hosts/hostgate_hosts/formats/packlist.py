@@ -9,7 +9,7 @@ _MAX_ALTERNATIVES = 256
 
 def _alternatives(pattern: str) -> list[str]:
     """Each spelling of a pattern with {a,b} or @(a|b) in it."""
-    todo, done = [pattern], []
+    todo, done = [pattern], list[str]()
     while todo and len(todo) + len(done) < _MAX_ALTERNATIVES:
         current = todo.pop()
         if group := re.search(r"\{([^{}]*)\}|[@+]\(([^()]*)\)", current):

@@ -53,9 +53,15 @@ def formats() -> dict[str, Format]:
 
 def own_marketplaces(form: Format) -> list[str]:
     """Hosts fall back on each other's marketplace files. A file belongs to the host that looks for it first."""
-    others = {other.marketplaces[0] for other in formats().values() if isinstance(other, Surveyor) and other.marketplaces}
+    others = {
+        other.marketplaces[0] for other in formats().values() if isinstance(other, Surveyor) and other.marketplaces
+    }
     files = form.marketplaces if isinstance(form, Surveyor) else ()
     return [file for file in files if file == files[0] or file not in others]
+
+
+def is_product(path: str) -> bool:
+    return not _NOT_A_PRODUCT.search(path)
 
 
 def identity_of(form: Format, read: Reader) -> Identity | None:
@@ -80,7 +86,7 @@ def discover(worktree: Worktree, scope: str = ".") -> Found:
     # A manifest may lie in a folder of its own, such as .claude-plugin.
     parents |= {posixpath.dirname(folder) or "." for folder in parents if folder != scope}
     skip = 0 if scope == "." else len(scope)
-    folders = {folder for folder in parents | {scope} if not _NOT_A_PRODUCT.search(folder[skip:])}
+    folders = {folder for folder in parents | {scope} if is_product(folder[skip:])}
     marketplaces = [
         Marketplace(name, file, read_marketplace(worktree, form, file))
         for name, form in formats().items()

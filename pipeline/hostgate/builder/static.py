@@ -65,7 +65,9 @@ def match_listings(market: Marketplace, packages: list[Listed]) -> Iterator[tupl
         yield listing, there if meant else by_name.get(listing.name)
 
 
-def _check_marketplace(worktree: Worktree, market: Marketplace, packages: list[Listed], whole: bool) -> Iterator[Finding]:
+def _check_marketplace(
+    worktree: Worktree, market: Marketplace, packages: list[Listed], whole: bool
+) -> Iterator[Finding]:
     concerned = whole
     for listing, package in match_listings(market, packages):
         if is_absent(worktree, listing) and (whole or package):
