@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from hostgate.api.format import Survey
+from hostgate.api.format import Survey, inside
 
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx")
 # Only the imports that open a file are read. Further down, the same words may stand in a string.
@@ -46,13 +46,16 @@ def _javascript_imports(survey: Survey, path: str) -> Iterator[list[str]]:
 def _python_imports(survey: Survey, path: str) -> Iterator[list[str]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(head(survey, path, 1 << 20)).body
+            statements = ast.parse(source := head(survey, path, 1 << 20)).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the host's Python may be newer than ours
         return
     for node in statements:
         if isinstance(node, ast.ImportFrom) and node.level and node.module:
             module = posixpath.join(posixpath.dirname(path), *[".."] * (node.level - 1), *node.module.split("."))
             yield [f"{module}.py", f"{module}/__init__.py", module]
+    for name in re.findall(rb"""['"]([\w./-]{1,200}\.[cm]?js)['"]""", source):  # a script that it starts
+        if (script := inside(posixpath.join(posixpath.dirname(path), name.decode()))) and survey.exists(script):
+            yield [script]
 
 
 def follow_imports(survey: Survey, entry: str | None) -> None:

@@ -9,9 +9,7 @@ from hostgate_hosts.formats.code import follow_imports
 from hostgate_hosts.formats.manifests import load, named
 from hostgate_hosts.formats.npm import PACKAGE, NpmFormat, main_entry, mentions
 
-_HOOKS = re.compile(
-    rb"""['"](chat\.(message|params)|experimental\.chat\.[\w.]+|tool\.execute\.\w+)['"]"""
-)
+_HOOKS = re.compile(rb"""['"](chat\.(message|params)|experimental\.chat\.[\w.]+|tool\.execute\.\w+)['"]""")
 
 
 class OpenCodeFormat(NpmFormat):

@@ -56,9 +56,11 @@ def _check_version(release: Release, file: str) -> Iterator[Finding]:
 
 def _check_bundles(release: Release, worktree: Worktree) -> Iterator[Finding]:
     package = release.config.package
-    # Packing may build too, after `rewritten` was taken.
-    packed = worktree.git("diff", "--name-only", "-z", "--diff-filter=M", "--", f":(literal){package}") or ""
-    for name in {*release.build.rewritten, *filter(None, packed.split("\0"))}:
+    # Packing may build too, after `rewritten` was taken. A file whose mode alone changed has 0 lines either way.
+    counts = worktree.git("diff", "--numstat", "-z", "--no-renames", "--diff-filter=M", "--", f":(literal){package}")
+    rows = [row.split("\t", 2) for row in (counts or "").split("\0") if row]
+    same = {name for added, removed, name in rows if added == removed == "0"}
+    for name in {*release.build.rewritten, *(row[2] for row in rows)} - same:
         if not _NOT_A_BUNDLE.fullmatch(posixpath.basename(name)):
             path = posixpath.relpath(name, package)
             message = "The committed file differs from what the build writes. Rebuild it and commit the result."

@@ -63,7 +63,9 @@ def _letters(text: str) -> str:
 
 def _marketplaces(found: Found, package: Package) -> list[str]:
     """The files that list a package, those whose entry leads to its folder first."""
-    listings = [one for market in found.marketplaces if market.format == package.format for one in market.survey.listings]
+    listings = [
+        one for market in found.marketplaces if market.format == package.format for one in market.survey.listings
+    ]
     here = [one for one in listings if one.name == package.identity.id and one.folder == package.folder]
     folders = {other.folder for other in found.packages}
     astray = [one for one in listings if one.name == package.identity.id and one.folder not in folders]

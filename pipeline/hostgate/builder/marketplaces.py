@@ -62,7 +62,9 @@ class Listed:
             yield from self._check_pin(listing)
 
     def _elsewhere(self, listing: Listing) -> Finding:
-        there = " in ".join(filter(None, [None if listing.folder == "." else listing.folder, without_login(listing.url)]))
+        there = " in ".join(
+            filter(None, [None if listing.folder == "." else listing.folder, without_login(listing.url)])
+        )
         message = f"The entry '{listing.name}' leads to {there or 'the root'}, so users do not get {self.folder}."
         if listing.folder not in (self.folder, None):
             return finding(ELSEWHERE, listing.file, f"{message} Point its `source` at that folder.")

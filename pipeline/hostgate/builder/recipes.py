@@ -50,7 +50,9 @@ class Recipes:
 
     @cached_property
     def _npm(self) -> dict[str, str]:
-        return {str(self._worktree.package_json(folder).get("name")): folder for folder in self._folders("package.json")}
+        return {
+            str(self._worktree.package_json(folder).get("name")): folder for folder in self._folders("package.json")
+        }
 
     @cached_property
     def _python(self) -> dict[str, str]:
@@ -92,7 +94,9 @@ class Recipes:
     def build(self, package: str, *, incomplete: bool) -> list[str]:
         """`incomplete` means that files are missing until a build, which may then be that of a folder above."""
         scripts = self._worktree.scripts
-        own = next((f for f in above(package)[: None if incomplete else 1] if set(BUILD_SCRIPTS) & set(scripts(f))), None)
+        own = next(
+            (f for f in above(package)[: None if incomplete else 1] if set(BUILD_SCRIPTS) & set(scripts(f))), None
+        )
         commands = []
         for folder in [*reversed(self.siblings(package)), *filter(None, [own])]:
             if script := next((name for name in BUILD_SCRIPTS if name in scripts(folder)), None):

@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 
 from git import GitCommandError
-
 from hostgate.api.format import Reader
 from hostgate.builder.source import git_in
 from hostgate.core.errors import InputError
