@@ -35,7 +35,7 @@ def released(repository, tmp_path):
         config = HostConfig(package="p", marketplace=MARKET, build=commands)
         scratch = tmp_path / head
         scratch.mkdir()
-        tools = Toolbox(scratch / "tools")
+        tools = Toolbox(scratch)
         with Source(str(repository), scratch) as source:
             new, old = (build(source, rev, config, form, tools, scratch / rev, {}) for rev in (head, "v1.0.0"))
         artifacts = (open_artifact(made.file, config, form, scratch) for made in (new, old))

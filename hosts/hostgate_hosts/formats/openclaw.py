@@ -19,7 +19,7 @@ _GRANTED_HOOKS = re.compile(
     rb"""['"`](before_(model_resolve|prompt_build|agent_(reply|finalize|run))|agent_(turn_prepare|end)"""
     rb"""|llm_(in|out)put)['"`]"""
 )
-_EXPORTED_ID = re.compile(rb"""(?m)^export default (?:definePluginEntry\()?\{\s*id: *['"]([^'"]+)['"]\s*,""")
+_EXPORTED_ID = re.compile(r"""(?m)^export default (?:definePluginEntry\()?\{\s*id: *['"]([^'"]+)['"]\s*,""")
 
 
 def _compiled(entry: str) -> list[str]:
@@ -67,9 +67,10 @@ class OpenClawFormat(NpmFormat):
         for entry in [*(runtime or entries), *filter(None, [setup])]:
             found = survey.need(PACKAGE, *(_compiled(entry) if _TYPESCRIPT.search(entry) else [entry]))
             follow_imports(survey, found)
-            exported = found and len(entries) == 1 and _EXPORTED_ID.search(head(survey, found, 4 << 20))
-            if found and exported and (wanted := text(manifest, "id").strip()) and exported[1] != wanted.encode():
-                message = f"It exports the id '{exported[1].decode(errors='replace')}', and {MANIFEST} says '{wanted}'."
+            source = head(survey, found, 4 << 20).decode(errors="replace") if found and len(entries) == 1 else ""
+            exported = _EXPORTED_ID.search(source)
+            if found and exported and (wanted := text(manifest, "id").strip()) and exported[1] != wanted:
+                message = f"It exports the id '{exported[1]}', and {MANIFEST} says '{wanted}'."
                 survey.error("id-mismatch", found, f"{message} OpenClaw does not load it. Make them equal.")
 
     def _survey_manifest(self, survey: Survey, manifest: Json) -> None:

@@ -11,7 +11,7 @@ class WorkBuddyFormat(MarketplaceFormat):
     marketplaces = tuple(f"{folder}/marketplace.json" for folder in _FOLDERS)
     own_manifests = manifests[:2]
     launcher = Launcher(("CODEBUDDY_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"), substitutes=True)
-    takes_bom = frozenset({"mcpServers"})
+    takes_bom = frozenset({"marketplace", "mcpServers"})
     dot_paths = False
     wraps_hooks = (None, False)
     mcp_comments = True
