@@ -6,11 +6,11 @@ import re
 import tarfile
 
 import pytest
-from support import ROOT, git, hostgate
 
 from hostgate.api.format import folder_reader
 from hostgate.api.registry import FORMATS
 from hostgate.builder.static import check_path
+from support import ROOT, git, hostgate
 
 HOOKS, MCP, BOM = "hooks/hooks.json", ".mcp.json", "\ufeff"
 CLAUDE, CODEX, BUDDY = (f".{name}-plugin/plugin.json" for name in ("claude", "codex", "codebuddy"))
@@ -230,7 +230,11 @@ def test_the_clean_sample_has_no_finding(sample, codes):
 
 
 def test_the_manual_lists_every_code():
-    folders = (ROOT / "hosts/hostgate_hosts/formats", ROOT / "pipeline/hostgate/builder", ROOT / "pipeline/hostgate/api")
+    folders = (
+        ROOT / "hosts/hostgate_hosts/formats",
+        ROOT / "pipeline/hostgate/builder",
+        ROOT / "pipeline/hostgate/api",
+    )
     source = "".join(path.read_text() for folder in folders for path in folder.glob("*.py"))
     used = set(re.findall(r'(?:finding|error|warn|warn\))\(\s*"([a-z]+(?:-[a-z]+)+)"', source))
     assert len(used) > 20

@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, commit, git, hostgate
 
 from hostgate.cli.starting import NOXFILE, TASKS
 from hostgate.core.target import load_target
+from support import ROOT, commit, git, hostgate
 
 HOOK = 'python3 "${CLAUDE_PLUGIN_ROOT}/h.py" || python h.py; extra --run || true'
 

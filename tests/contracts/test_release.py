@@ -1,7 +1,6 @@
 """The checks that need a marketplace, a build or a history."""
 
 import pytest
-from support import commit, git
 
 from hostgate.api.registry import FORMATS
 from hostgate.builder.build import build, open_artifact
@@ -9,13 +8,16 @@ from hostgate.builder.contracts import Release, check_release
 from hostgate.builder.source import Source
 from hostgate.core.target import HostConfig
 from hostgate.system.toolbox import Toolbox
+from support import commit, git
 
 MARKET, MANIFEST = ".claude-plugin/marketplace.json", "p/.claude-plugin/plugin.json"
 OWN = {"source": "git-subdir", "url": "https://github.com/Acme/tools", "path": "p"}
 
 
 def market(*others, **entry):
-    return {MARKET: {"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p", **entry}, *others]}}
+    return {
+        MARKET: {"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p", **entry}, *others]}
+    }
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from hostgate.api.format import Format, Reader, Survey, Surveyor
@@ -74,9 +74,10 @@ def identity_of(form: Format, read: Reader) -> Identity | None:
 def claims(form: Format, read: Reader) -> bool:
     if isinstance(form, Surveyor):
         return form.claims(read)
-    with suppress(ValueError):
+    try:
         return form.identify(read) is not None
-    return False
+    except ValueError as error:  # any project may have one of these, so a broken one proves no plugin
+        return not str(error).startswith(("pyproject.toml", "package.json"))
 
 
 def discover(worktree: Worktree, scope: str = ".") -> Found:
@@ -108,7 +109,14 @@ def discover(worktree: Worktree, scope: str = ".") -> Found:
                 packages.append(Package(name, folder, identity_of(form, read) or Identity(id="", version="")))
             elif (name, folder) in listed and (identity := identity_of(form, read)):
                 packages.append(Package(name, folder, identity))
+    # A Python project and the import package inside it are one plugin.
+    known = set(packages)
+    packages = [p for p in packages if isinstance(formats()[p.format], Surveyor) or not _is_inner(p, known)]
     return Found(packages, marketplaces, _by_folder(files, {package.folder for package in packages}))
+
+
+def _is_inner(package: Package, known: set[Package]) -> bool:
+    return any(replace(package, folder=folder) in known for folder in above(package.folder)[1:])
 
 
 def _by_folder(files: list[str], folders: set[str]) -> dict[str, list[str]]:
