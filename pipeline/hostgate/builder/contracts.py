@@ -59,13 +59,13 @@ def _check_bundles(release: Release, worktree: Worktree) -> Iterator[Finding]:
     # Packing may build too, after `rewritten` was taken. A file whose mode alone changed has 0 lines either way.
     counts = worktree.git("diff", "--numstat", "-z", "--no-renames", "--diff-filter=M", "--", f":(literal){package}")
     rows = [row.split("\t", 2) for row in (counts or "").split("\0") if row]
+    shipped = set(map(posixpath.basename, files_in(release.artifact.unpacked)))  # packing may move a file
     same = {name for added, removed, name in rows if added == removed == "0"}
     for name in {*release.build.rewritten, *(row[2] for row in rows)} - same:
         if not _NOT_A_BUNDLE.fullmatch(posixpath.basename(name)):
             path = posixpath.relpath(name, package)
             message = "The committed file differs from what the build writes. Rebuild it and commit the result."
-            ships = bool(release.config.artifact) or (release.artifact.tree / path).exists()
-            yield finding("bundle-stale", path, message, error=ships)
+            yield finding("bundle-stale", path, message, error=posixpath.basename(name) in shipped)
 
 
 def _check_marketplaces(release: Release, package: Listed) -> Iterator[Finding]:
