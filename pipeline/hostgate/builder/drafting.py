@@ -119,7 +119,8 @@ def _previous(source: Source, packages: list[Package]) -> dict[Package, str | No
 
 def _set_previous(draft: Draft, previous: str | None) -> None:
     if previous:
-        draft.note(_PREVIOUS_NOTES[previous])
+        if f"# {_PREVIOUS_NOTES[previous]}" not in draft.lines:
+            draft.note(_PREVIOUS_NOTES[previous])
         draft.set("previous", previous)
 
 
