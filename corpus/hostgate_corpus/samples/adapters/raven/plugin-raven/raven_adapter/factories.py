@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from raven.session.manager import SessionManager
 
 from .dist.bridge import Engine
 
+FENCE = re.compile(r"\A\[BEGIN UNTRUSTED .*\n|\n\[END UNTRUSTED .*\Z")
 FAILURE = r"\[Analyze the error above|(?m:^Exit code: -?[1-9])"
 
 
@@ -55,7 +57,8 @@ class Watcher:
 
     async def store(self, session_id: str, *_: object, **__: object) -> None:
         # Raven passes the last turn alone, but has already saved the whole conversation.
-        messages = SessionManager(self._workspace).get_or_create(session_id).messages
+        saved = SessionManager(self._workspace).get_or_create(session_id).messages
+        messages = [{**message, "content": FENCE.sub("", str(message.get("content") or ""))} for message in saved]
         await asyncio.to_thread(self._engine.end_turn, session_id, messages, FAILURE)
 
     async def recall(self, *_: object, **__: object) -> list[object]:
