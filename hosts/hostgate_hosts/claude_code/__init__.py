@@ -4,16 +4,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
+from hostgate.api.format import folder_reader
 from hostgate.core.artifact import Artifact
-from hostgate.core.host import Inspection, McpServer, Outcome, Placement
+from hostgate.core.host import Inspection, Installation, McpServer, Outcome, Placement
 from hostgate.core.model import Json
 from hostgate.system.files import write_json
 from hostgate.system.profile import Profile
+from hostgate.system.toolbox import Toolbox
+from hostgate_hosts import npm_plugins
 from hostgate_hosts.claude_code.dialect import ClaudeCodeDialect
 from hostgate_hosts.formats.claude_code import ClaudeCodeFormat
+from hostgate_hosts.formats.manifests import load, table
 from hostgate_hosts.marketplaces import MCP_WAIT_SECONDS, events, inspection, npm_platform
 from hostgate_hosts.marketplaces.print_mode import PrintModeHost
 
+_LOCK_FILES = ("npm-shrinkwrap.json", "package-lock.json")
 _STATES: dict[str, Literal["connected", "pending"]] = {"connected": "connected", "pending": "pending"}
 
 
@@ -50,6 +55,19 @@ class ClaudeCode(PrintModeHost):
     def prepare(self, profile: Profile) -> None:
         """The environment says it all."""
 
+    def fetch(self, tools: Toolbox, installation: Installation, artifact: Artifact) -> None:
+        """The host runs `npm ci` for a plugin with a lock file, so exactly the locked versions are needed."""
+        lock = next(filter(None, (load(folder_reader(artifact.tree), name) for name in _LOCK_FILES)), None)
+        pins: Json = {"dependencies": {}, "optionalDependencies": {}}
+        for number, (path, locked) in enumerate(table(lock, "packages").items()):
+            if "node_modules/" in path and "integrity" in locked:
+                name = locked.get("name") or path.rpartition("node_modules/")[2]
+                kind = "optionalDependencies" if locked.get("optional") else "dependencies"
+                pins[kind][f"locked-{number}"] = f"npm:{name}@{locked['version']}"
+        project = tools.home / f"locked-{artifact.sha256}"
+        write_json(project / "package.json", pins)
+        npm_plugins.fetch(tools, artifact.model_copy(update={"tree": project}), peers=False)
+
     def _publish(self, profile: Profile, artifact: Artifact) -> Path:
         """A marketplace whose plugin is in a git repository. A plugin in a folder would run from that folder."""
         market, repository = profile.root / "marketplace", profile.root / "plugin.git"
@@ -71,13 +89,14 @@ class ClaudeCode(PrintModeHost):
 
     def install(self, profile: Profile, artifact: Artifact) -> None:
         market = self._publish(profile, artifact)
-        if installed := self.find(profile, artifact):
-            self.plugin(profile, "update", installed.id)
-            # For 15 minutes the host does not start a server that failed, even that of a newer version.
-            (self.home(profile) / "mcp-needs-auth-cache.json").unlink(missing_ok=True)
-        else:
-            self.plugin(profile, "marketplace", "add", market)
-            self.plugin(profile, "install", self.key(artifact))
+        with npm_plugins.registry(artifact) as env:
+            if installed := self.find(profile, artifact):
+                self.plugin(profile, "update", installed.id, env=env)
+            else:
+                self.plugin(profile, "marketplace", "add", market)
+                self.plugin(profile, "install", self.key(artifact), env=env)
+        # For 15 minutes the host does not start a server that failed, even that of a newer version.
+        (self.home(profile) / "mcp-needs-auth-cache.json").unlink(missing_ok=True)
 
     def turn(self, profile: Profile, prompt: str, conversation: str | None) -> Outcome:
         allowed = [f"--allowedTools={prefix}" for prefix in self.tool_prefixes(profile)]

@@ -103,8 +103,8 @@ class MarketplaceHost:
     def launcher(self, profile: Profile) -> Argv:
         return [profile.installation.executable]
 
-    def run(self, profile: Profile, *arguments: str | Path) -> Result:
-        return profile.run([*self.launcher(profile), *arguments], env=self.environment(profile))
+    def run(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> Result:
+        return profile.run([*self.launcher(profile), *arguments], env=self.environment(profile) | (env or {}))
 
     def key(self, artifact: Artifact) -> str:
         return f"{artifact.id}@{self.layout.marketplace(artifact.unpacked).get('name')}"

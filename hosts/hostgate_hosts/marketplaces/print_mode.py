@@ -35,8 +35,8 @@ class PrintModeHost(MarketplaceHost):
             raise CommandError(f"{self.command} has no record of an installed plugin named {artifact.id}.")
         return plugin
 
-    def plugin(self, profile: Profile, *arguments: str | Path) -> None:
-        result = self.run(profile, "plugin", *arguments).check()
+    def plugin(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> None:
+        result = self.run(profile, "plugin", *arguments, env=env).check()
         if "✘" in result.output:  # CodeBuddy exits 0 when it fails
             raise CommandError(str(result))
 

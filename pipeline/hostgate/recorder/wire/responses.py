@@ -14,7 +14,7 @@ from hostgate.recorder.wire.common import arguments, event, flatten, new_id
 
 _USAGE = {
     "input_tokens": 1,
-    "input_tokens_details": {"cached_tokens": 0},
+    "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
     "output_tokens": 1,
     "output_tokens_details": {"reasoning_tokens": 0},
     "total_tokens": 2,
