@@ -1,4 +1,4 @@
-"""How OpenCode names MCP tools, reports a tool's error and lists skills."""
+"""How OpenCode names MCP tools and lists skills."""
 
 import re
 from collections.abc import Iterable
@@ -11,12 +11,11 @@ _CATALOGUE = re.compile(r"<available_skills>.*?</available_skills>", re.DOTALL)
 
 
 class OpenCodeDialect(Dialect):
-    """The wire marks neither an MCP tool nor an error. The running server knows, and fills these in for each turn."""
+    """The wire does not mark an MCP tool. The running server knows, and fills these in for each turn."""
 
     def __init__(self) -> None:
         self.servers: list[str] = []
         self.native: list[str] = []  # the tools that come from no MCP server
-        self.failed_calls: set[str] = set()
 
     def _own_name(self, name: str) -> str:
         """`SERVER_TOOL` is `TOOL`, unless a native tool has either name."""
@@ -28,7 +27,7 @@ class OpenCodeDialect(Dialect):
         return [replace(tool, name=self._own_name(tool.name), wire_name=tool.name) for tool in request.tools]
 
     def read_call(self, call: Call) -> Call | None:
-        return replace(call, tool=self._own_name(call.tool), failed=call.id in self.failed_calls)
+        return replace(call, tool=self._own_name(call.tool))
 
     def scrub(self, text: str) -> str:
         """Only the first list is the host's: a plugin's text comes after it, or in a message of its own."""

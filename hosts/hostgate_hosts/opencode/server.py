@@ -88,9 +88,10 @@ class Server:
             self.persistent = False  # it may be dead, or still busy with this turn
             return Outcome(completed=False, conversation=conversation or "", output=str(error))
         tools = [part for part in parts if part["type"] == "tool"]
-        self.dialect.failed_calls.update(part["callID"] for part in tools if part["state"]["status"] == "error")
+        # On the wire, an error's text looks like any result.
+        failed = frozenset(part["callID"] for part in tools if part["state"]["status"] == "error")
         failure = reply["info"].get("error")
-        return Outcome(not failure, str(conversation), _words(failure) if failure else "")
+        return Outcome(not failure, str(conversation), _words(failure) if failure else "", failed_calls=failed)
 
     def reload(self) -> bool:
         """OpenCode can reload its configuration, but a plugin's modules would keep their state."""
