@@ -20,15 +20,16 @@ from hostgate.core.target import TARGET_FILE
 
 HOSTGATE = (sys.executable, "-P", "-m", "hostgate")
 
-# The step that a user would write: a NO-GO is bad if a cell failed, and is skipped otherwise, as when nothing built.
+# The step that a user would write: a NO-GO is bad if a cell failed on a package that built, else it is skipped.
 _STEP = """
 import json, pathlib, subprocess, sys
 out = pathlib.Path(sys.argv[-1])
 code = subprocess.run(sys.argv[1:]).returncode
-verdicts = [cell["verdict"] for cell in json.loads((out / "report.json").read_bytes())["cells"]]
+cells = json.loads((out / "report.json").read_bytes())["cells"]
+bad = any(cell["verdict"] == "FAIL" and not cell["reason"].startswith("builds:") for cell in cells)
 with out.with_name("steps").open("a") as steps:
     print(json.dumps((out / "evidence").exists()), file=steps)
-sys.exit(0 if code == 0 else 1 if "FAIL" in verdicts else 125)
+sys.exit(0 if code == 0 else 1 if bad else 125)
 """
 
 

@@ -35,7 +35,7 @@ def test_docs_need_no_host_run_and_the_wire_shows_the_fault(sample):
     [
         ("12-both-channels", "P4/hermes/auto", 133),
         ("26-old-settings-refused", "P6-upgrade/hermes/default", 46),
-        ("17", "mcp/workbuddy/auto", 171),
+        ("17-mcp-exits-in-auto", "mcp/workbuddy/auto", 171),
     ],
 )
 def test_the_planted_commit_is_found_among_200(tmp_path, fault, cell, at):
