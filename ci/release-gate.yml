@@ -1,5 +1,6 @@
 # Gates pull requests and releases with hostgate. Make "gate" the one required check.
 # It runs the hostgate in .github/hostgate: git submodule add URL .github/hostgate
+# A submodule's action exists only after the checkout, so it is named with ./ and not with $/.
 name: Release gate
 
 on:
@@ -45,7 +46,7 @@ jobs:
             exit 1
           fi
       - id: hostgate
-        uses: ./.github/hostgate/ci
+        uses: ./.github/hostgate/ci # zizmor: ignore[self-repository]
         with:
           step: build
           flags: ${{ env.FLAGS }}
@@ -69,7 +70,7 @@ jobs:
           fetch-depth: 0
           submodules: true
           persist-credentials: false
-      - uses: ./.github/hostgate/ci
+      - uses: ./.github/hostgate/ci # zizmor: ignore[self-repository]
         with:
           step: test
           host: ${{ matrix.host }}
@@ -89,7 +90,7 @@ jobs:
           fetch-depth: 0
           submodules: true
           persist-credentials: false
-      - uses: ./.github/hostgate/ci
+      - uses: ./.github/hostgate/ci # zizmor: ignore[self-repository]
         with:
           step: report
           flags: ${{ env.FLAGS }}

@@ -94,12 +94,12 @@ def merge(
     faults = ((shard, _fault(shard, plans.get(shard), plan, records)) for shard, records in found)
     problems = [f"The shard {shard.folder.name} {fault}." for shard, fault in faults if fault]
     fitting = [theirs for theirs in plans.values() if theirs.digest == plan.digest]
-    if not fitting or (expected and expected.narrowed_by):
-        fitting.append(plan)
     selected = {name for theirs in fitting for name in theirs.selected}
+    if not fitting or plan.narrowed_by:  # cells that were asked for by name must be there
+        selected |= set(plan.selected)
     narrowed = [flag for theirs in fitting for flag in theirs.narrowed_by]
     if as_shards and selected >= plan.required():
-        # A stage leaves a flag in its folder only when it thinned a cell, which its selection may no longer show.
+        # Not `thinned`: a folder's selection grows with each stage, and may no longer show the gap.
         judging = {cell.name for cell in plan.cells if cell.reads_all}
         narrowed = ["--only" for p in fitting if "--only" in p.narrowed_by and judging & set(p.selected)]
     update = {"selected": tuple(sorted(selected)), "narrowed_by": tuple(dict.fromkeys(narrowed))}
