@@ -6,7 +6,7 @@ import tomli_w
 
 from hostgate_corpus.samples import write_sample
 
-HOST, SECOND_HOST = "deepseek", "hermes"
+HOST, SECOND_HOST = "claude-code", "deepseek"
 
 
 def write_small_sample(folder, hosts=(HOST,), **plugin):

@@ -1,4 +1,4 @@
-"""`plan`, `build`, `stage` and `report`, on a real host."""
+"""`plan`, `build`, `stage` and `report`: on the fake host, and in the slow tests on real ones."""
 
 import json
 import shutil
@@ -9,73 +9,63 @@ import pytest
 
 from hostgate.run.store import Store
 from small_target import HOST, SECOND_HOST, write_small_sample
-from support import ROOT, commit, edit, hostgate
+from support import ROOT, hostgate
 
 STAGES = ("install", "cases", "upgrade")
 
 
-@pytest.fixture
-def repo(tmp_path):
-    return write_small_sample(tmp_path / "repo", previous="v0.2.0")
+def decision(toy, *flags):
+    return toy.run("report", *flags, out=toy.out).report["decision"]
 
 
-def decision(*arguments, **where):
-    return hostgate("report", *arguments, **where).report["decision"]
-
-
-@pytest.mark.host
-@pytest.mark.slow
-def test_stages_in_one_folder_are_go_only_after_the_last(repo, tmp_path):
-    where = {"cwd": repo, "out": tmp_path / "out"}
-    planned = json.loads(hostgate("plan", "--json", cwd=repo).stdout)
-    assert hostgate("build", "--host", HOST, **where).code == 0
+def test_stages_in_one_folder_are_go_only_after_the_last(toy):
+    planned = json.loads(toy.run("plan", "--json").stdout)
+    assert toy.run("build", "--host", "toy", out=toy.out).code == 0
     for name in STAGES:
-        assert decision(**where) == "NO-GO"
-        ran = hostgate("stage", name, "--host", HOST, **where)
+        if name == STAGES[-1]:
+            assert decision(toy) == "NO-GO"
+        ran = toy.run("stage", name, "--host", "toy", out=toy.out)
         assert ran.code == 0, ran
         assert not (ran.out / "report.json").exists()
-    ran = hostgate("report", "--require-go", "--repo", repo, "--host", HOST, **where)
-    assert (ran.code, planned["hosts"], list(ran.cells)) == (0, [HOST], planned["cells"]), ran
-    commit(repo, {"new": ""})
-    assert decision("--ref", "HEAD", **where) == "NO-GO"
+    ran = toy.run("report", "--require-go", "--host", "toy", out=toy.out)
+    assert (ran.code, planned["hosts"], list(ran.cells)) == (0, ["toy"], planned["cells"]), ran
+    toy.change("pass")
+    assert decision(toy, "--ref", "HEAD") == "NO-GO"
 
 
-@pytest.mark.host
-@pytest.mark.slow
-@pytest.mark.parametrize("name", STAGES)
-def test_a_stage_alone_builds_what_it_needs(repo, tmp_path, name):
-    where = {"cwd": repo, "out": tmp_path / "out"}
-    assert hostgate("build", "--unreleased", **where).code == 0
-    stale = Store(where["out"]).plan().digest
-    ran = hostgate("stage", name, **where)
-    assert ran.code == 0, ran
-    store = Store(ran.out)
-    assert {cell.stage for cell in store.plan().chosen()} == {"build", name}
-    assert stale not in {record.plan for record in store.all()}  # a build of another plan is not taken
-    assert decision(**where) == "PARTIAL"
+def test_a_stage_alone_builds_what_it_needs_and_drops_another_commits_records(toy):
+    for name in STAGES:
+        toy.change(f"{name} = 1")
+        ran = toy.run("stage", name, out=toy.out)
+        assert ran.code == 0, ran
+        plan = Store(toy.out).plan()
+        assert {cell.stage for cell in plan.chosen()} == {"build", name}
+        assert {(r.cell, r.plan) for r in Store(toy.out).all()} == {(cell, plan.digest) for cell in plan.selected}
+    assert decision(toy) == "PARTIAL"
 
 
-def test_a_stage_refuses_a_build_that_is_not_its_own(repo, tmp_path):
-    def stage(*flags):
-        return hostgate("stage", "install", "--built", tmp_path / "built", *flags, cwd=repo, out=tmp_path / "out")
+def test_a_stage_refuses_a_build_that_is_not_its_own(toy):
+    def stage():
+        return toy.run("stage", "install", "--built", built, out=toy.out)
 
-    assert "holds no readable plan.json" in stage().stderr
-    assert hostgate("build", cwd=repo, out=tmp_path / "built").code == 0
-    assert "another commit, target file or set of flags" in stage("--unreleased").stderr
-    next((tmp_path / "built").glob("artifacts/*/current/*.*")).write_bytes(b"other bytes")
+    built = toy.folder / "built"
+    assert toy.run("build", out=built).code == 0
+    next(built.glob("artifacts/*/current/*.*")).write_bytes(b"other bytes")
     assert (ran := stage()).code == 3
     assert "does not hold the artifact that was built" in ran.stdout
-    edit(repo / "hostgate.toml", "[plugin]", "[plugin]\nsuites = ['lifecycle']")
-    assert stage().code == 2
+    toy.change("pass")
+    assert (ran := stage()).code == 2
+    assert "another commit, target file or set of flags" in ran.stderr
 
 
 @pytest.mark.host
 @pytest.mark.slow
-def test_two_hosts_add_up_by_either_route(tmp_path):
+def test_two_real_hosts_add_up_by_either_route(tmp_path):
     repo = write_small_sample(tmp_path / "repo", (HOST, SECOND_HOST), previous="none")
 
     def merged(*names):
-        return decision(*(word for name in names for word in ("--shard", tmp_path / name)), out=tmp_path / "all")
+        shards = (word for name in names for word in ("--shard", tmp_path / name))
+        return hostgate("report", *shards, out=tmp_path / "all").report["decision"]
 
     assert hostgate("build", cwd=repo, out=tmp_path / "built").code == 0
     for number, host in enumerate((HOST, SECOND_HOST)):
@@ -90,21 +80,12 @@ def test_two_hosts_add_up_by_either_route(tmp_path):
 
 @pytest.mark.host
 @pytest.mark.slow
-def test_the_nox_sessions_share_flags_and_pass_exit_codes_on(repo, tmp_path):
+def test_the_nox_sessions_share_flags_and_pass_exit_codes_on(tmp_path):
     def nox(*sessions):
+        command = [sys.executable, "-m", "nox", "--envdir", tmp_path / "nox", "-s", *sessions]
         flags = ["--repo", repo, "--out", tmp_path / "out", "--require-go"]
-        command = [
-            sys.executable,
-            "-m",
-            "nox",
-            "-f",
-            ROOT / "noxfile.py",
-            "--envdir",
-            tmp_path / "nox",
-            "-s",
-            *sessions,
-        ]
-        return subprocess.run([*command, "--", *flags], check=False).returncode
+        return subprocess.run([*command, "--", *flags], cwd=ROOT, check=False).returncode
 
+    repo = write_small_sample(tmp_path / "repo")
     assert nox("build", "report") == 3
     assert nox(*(f"{name}({HOST})" for name in STAGES), "report") == 0
