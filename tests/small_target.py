@@ -16,6 +16,7 @@ def write_small_sample(folder, hosts=(HOST,), **plugin):
     tables = {host: {**whole["hosts"][host]} for host in hosts}
     for table in tables.values():
         del table["config"]  # its placeholders belong to the retrieval suite
+        table.pop("optional", None)
     target = {"plugin": {"id": whole["plugin"]["id"], **plugin}, "hosts": tables}
     file.write_text(tomli_w.dumps(target), encoding="utf-8")
     return folder

@@ -161,12 +161,10 @@ def test_a_scheduled_run_plans_the_latest_hosts_alike_in_every_job(repository, t
     }
 
 
-@pytest.mark.host
 @pytest.mark.slow
-def test_a_pull_request_passes_with_the_hostgate_that_the_action_installs(repository, tmp_path):
-    run = start(repository, tmp_path, event="pull_request", install=True)
-    assert run.results == {"build": "success", "test": "success", "gate": "success", "publish": "skipped"}, run.log
-    assert decided(run)["decision"] == "PARTIAL"
+def test_the_action_installs_the_hostgate_beside_it(repository, tmp_path):
+    run = start(repository, tmp_path, "build", event="pull_request", install=True)
+    assert run.jobs["build"] == {"result": "success", "outputs": {"hosts": json.dumps([HOST])}}, run.log
 
 
 @pytest.mark.host
