@@ -55,7 +55,8 @@ class _OpenClaw:
                 releases = (version for version in self.versions(tools) if not re.search("[a-z]", version))
                 version = max(releases, key=lambda version: [*map(int, re.findall(r"\d+", version))])
             lock = Path(__file__).with_name(f"lock-{self.generation}")
-            prefix = tools.npm_host("openclaw", lock, "openclaw", version)
+            # From 2026.9 the first run completes the install scripts, which would later read as drift.
+            prefix = tools.npm_host("openclaw", lock, "openclaw", version, first_run=["openclaw", "--version"])
             executable = prefix / "node_modules/.bin/openclaw"
         answer = tools.probe([executable, "--version"])
         if not (reported := _VERSION.search(answer)):

@@ -84,6 +84,12 @@ class Toolbox:
         }
         return run(argv, env=environment, cwd=cwd or self.home, timeout=timeout)
 
+    def _offline(self, argv: Argv, env: Mapping[str, str] | None = None) -> str:
+        home = Path(tempfile.mkdtemp(dir=self.home))
+        closed = proxy_environment(f"http://127.0.0.1:{free_port()}")
+        environment = {**base_environment(home, self._bin), **closed, **(env or {})}
+        return run([*isolation().prefix, *argv], env=environment, cwd=home, timeout=300).check().stdout.strip()
+
     def probe(self, argv: Argv, *, env: Mapping[str, str] | None = None) -> str:
         """The stdout of a host command such as `--version`, run with no network.
 
@@ -93,10 +99,7 @@ class Toolbox:
         memo = cache_root() / "speed/probes" / digest(argv, env)
         if entry and memo.exists():
             return memo.read_text(encoding="utf-8")
-        home = Path(tempfile.mkdtemp(dir=self.home))
-        closed = proxy_environment(f"http://127.0.0.1:{free_port()}")
-        environment = {**base_environment(home, self._bin), **closed, **(env or {})}
-        answer = run([*isolation().prefix, *argv], env=environment, cwd=home, timeout=300).check().stdout.strip()
+        answer = self._offline(argv, env)
         if entry:
             write_atomic(memo, answer)
         return answer
@@ -116,10 +119,11 @@ class Toolbox:
         listed = self.run(["npm", "view", "--prefer-online", "--json", package, "versions"]).check().stdout
         return re.findall(r'"([^"]+)"', listed)
 
-    def npm_host(self, name: str, lock: Path, package: str, version: str | None) -> Path:
+    def npm_host(self, name: str, lock: Path, package: str, version: str | None, *, first_run: Argv = ()) -> Path:
         """Install an npm host and return its prefix. `lock` holds `package.json` and `package-lock.json`.
 
-        The pinned version comes from the lock file, and any other one as the registry resolves it.
+        The pinned version comes from the lock file, and any other one as the registry resolves it. `first_run` is a
+        command of the host's, for one that completes its own installation when it first runs.
         """
         self.node()
         manifest = read_json(lock / "package.json")
@@ -135,6 +139,8 @@ class Toolbox:
                 others = manifest["dependencies"]
                 write_json(prefix / "package.json", {**manifest, "dependencies": {**others, package: version}})
             self.run(["npm", "ci" if version == pinned else "install", "--ignore-scripts"], cwd=prefix).check()
+            if first_run:
+                self._offline([prefix / "node_modules/.bin" / first_run[0], *first_run[1:]])
 
         return self.entry(f"{name}-{version}", (lock / "package-lock.json").read_text(encoding="utf-8"), fill)
 
