@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
+from hostgate.api.host import Desktop
 from hostgate.core.artifact import Artifact
-from hostgate.core.host import Inspection, Installation, McpServer, Outcome, Placement, Wanted
+from hostgate.core.host import DESKTOP, Inspection, Installation, McpServer, Outcome, Placement, Wanted
 from hostgate.system.files import grep, lines, write_atomic
 from hostgate.system.process import Argv
 from hostgate.system.profile import Profile
@@ -41,6 +42,7 @@ class WorkBuddy(PrintModeHost):
     layout = WorkBuddyFormat()
     dialect = CodeBuddyDialect()
     install_method = "codebuddy plugin marketplace add, plugin install"
+    traits = PrintModeHost.traits | {DESKTOP}
     turn_seconds = 4.0
     package = "@tencent-ai/codebuddy-code"
     lock = Path(__file__).with_name("lock")
@@ -84,6 +86,17 @@ class WorkBuddy(PrintModeHost):
         else:
             self.plugin(profile, "marketplace", "add", archive)
             self.plugin(profile, "install", self.key(artifact))
+
+    def desktop(self, artifact: Artifact, archive: Path) -> Desktop:
+        key, home = self.key(artifact), f"~/{self.folder}"
+        steps = (
+            f"In WorkBuddy, remove any installed copy of {artifact.id}: the app keeps old code under a known version.",
+            f"Add a plugin marketplace from the archive {archive}. Edit no install record by hand.",
+            f"Install {key} from it, and restart the app.",
+            f"If this edition keeps its files in ~/.workbuddy, read that for {home} below.",
+        )
+        data = f"{home}/plugins/data/{key.replace('@', '-')}"
+        return Desktop("WorkBuddy", steps, {"home": "~", "host_home": home, "plugin_data": data})
 
     def aliases(self, plugin: Placement) -> dict[str, str]:
         return {"PLUGIN_ROOT": str(plugin.root), "PLUGIN_DATA": str(plugin.data)}

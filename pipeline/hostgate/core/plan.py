@@ -9,6 +9,7 @@ from hostgate.core.record import Condition
 from hostgate.core.target import Waiver
 
 Stage = Literal["build", "install", "cases", "upgrade"]
+ONE_STAGE = "one stage"  # in `Plan.narrowed_by`
 
 
 class Case(Model):
@@ -19,6 +20,7 @@ class Case(Model):
     test: str = ""  # "path/to/file.py::function", relative to the suite's folder
     stage: Stage = "cases"
     needs: tuple[str, ...] = ()  # capabilities; without one the cell is BLOCKED
+    after: tuple[str, ...] = ()  # globs of cells on other hosts; unless they all pass, it is BLOCKED
     params: Json = {}
     order: int = 0  # cells that share settings run next to each other
     decided: Condition | None = None  # the outcome of a cell that cannot run in this plan

@@ -7,8 +7,9 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from shlex import join
 
+from hostgate.core.after import held_back
 from hostgate.core.errors import Exit
-from hostgate.core.plan import Cell, Plan
+from hostgate.core.plan import ONE_STAGE, Cell, Plan
 from hostgate.core.record import RanOn, Record, Shipped, Verdict, outcome
 from hostgate.core.target import Waiver
 from hostgate.report.changes import Comparison
@@ -148,12 +149,23 @@ def _rows(plan: Plan, records: Iterable[Record]) -> list[Row]:
     hashes: dict[str, set[str]] = defaultdict(set)
     for cell in cells:
         hashes[cell.host] |= {r.artifact.sha256 for r in by_cell[cell.name] if r.artifact and r.plan == plan.digest}
+
+    def passed(name: str) -> bool:
+        return [record.verdict for record in by_cell[name]] == [Verdict.PASS]
+
     rows = []
     for cell in cells:
         if doubt := _doubt(plan, by_cell[cell.name], hashes[cell.host]):
             record = Record(cell=cell.name, plan=plan.digest, conditions=(outcome(Verdict.ERROR, doubt),))
         else:
             (record,) = by_cell[cell.name]
+        # One stage cannot know how other hosts did.
+        if (
+            record.verdict is Verdict.PASS
+            and ONE_STAGE not in plan.narrowed_by
+            and (held := held_back(plan, cell, passed))
+        ):
+            record = record.model_copy(update={"conditions": (*record.conditions, held)})
         rows.append(Row(cell, record, _waivers(plan.waivers, record), join([*plan.rerun, "--only", cell.name])))
     return rows
 

@@ -51,7 +51,8 @@ def execute(
         try:
             for run in runs:
                 downloads.submit(run.provision)
-            for future in [workers.submit(run.run) for run in runs]:
+            first = [workers.submit(run.run) for run in runs if not run.waits]
+            for future in [*first, *[workers.submit(run.run, first) for run in runs if run.waits]]:
                 future.result()
         except BaseException:
             STOP.set()

@@ -8,12 +8,13 @@ import sys
 import time
 import traceback
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from hostgate.api.registry import HOSTS, SUITES
+from hostgate.core.after import held_back
 from hostgate.core.artifact import Artifact
 from hostgate.core.errors import BlockedError, CommandError, HostgateError, PluginError
 from hostgate.core.host import Installation
@@ -63,6 +64,7 @@ class HostRun:
         self._project, self._plan, self._host, self._options, self._progress = project, plan, host, options, progress
         self._store, self._built = Store(options.out), built
         self._pending = {cell.name: cell for cell in cells}
+        self.waits = any(cell.after for cell in cells)
         self._needs_host = any(cell.on_host and not cell.manual for cell in cells)
         self._config = project.target.hosts[host.driver]
         self._relay, self._upstreams = outside.socket, outside.upstreams.get(host.label, {})
@@ -85,7 +87,8 @@ class HostRun:
         except BaseException as error:
             self._installation.set_exception(error)
 
-    def run(self) -> None:
+    def run(self, after: Iterable[Future[None]] = ()) -> None:
+        wait(after)
         try:
             self._run()
         except BlockedError as error:
@@ -167,6 +170,10 @@ class HostRun:
             conditions, ran_on = manual.judge(cell, record, self._packages.current.shipped)
             self._settle([cell], *conditions, ran_on=ran_on)
 
+    def _passed(self, cell: str) -> bool:
+        record = self._store.read(cell)
+        return record is not None and record.verdict is Verdict.PASS
+
     def _blocker(self, cell: Cell, installation: Installation, packages: Packages) -> str:
         if lacking := [installation.lacks[need] for need in cell.needs if need in installation.lacks]:
             return " ".join(lacking)
@@ -190,6 +197,9 @@ class HostRun:
         for cell in list(self._pending.values()):
             if (blocker := self._blocker(cell, installation, packages)) or cell.decided:
                 self._settle([cell], outcome(Verdict.BLOCKED, printable(blocker)))
+            # A stage cannot see the shards of other hosts. It runs the cell, and the gate holds it back if need be.
+            elif not self._built and (held := held_back(self._plan, cell, self._passed)):
+                self._settle([cell], held)
         if not self._pending:
             return
         programs = {**required_programs(self._config, self._tools), **installation.programs}
