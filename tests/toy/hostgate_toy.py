@@ -40,7 +40,7 @@ class Toy:
         return profile.home / ".toy"
 
     def environment(self, profile):
-        return {"TOY_MODEL": profile.model_url}
+        return {"TOY_MODEL": profile.model_url, "TOY_KEY": profile.model_key}
 
     def prepare(self, profile):
         self.home(profile).mkdir()

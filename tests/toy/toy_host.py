@@ -28,7 +28,8 @@ functions = {"shell": lambda **_: (home / "shell-ran").touch(), **context.tools}
 tools = [{"type": "function", "function": {"name": name, "description": f.__doc__}} for name, f in functions.items()]
 while True:
     connection = HTTPConnection(os.environ["TOY_MODEL"].removeprefix("http://"))
-    connection.request("POST", "/v1/chat/completions", json.dumps({"messages": messages, "tools": tools}))
+    body = json.dumps({"messages": messages, "tools": tools})
+    connection.request("POST", "/v1/chat/completions", body, {"Authorization": f"Bearer {os.environ['TOY_KEY']}"})
     messages.append(message := json.load(connection.getresponse())["choices"][0]["message"])
     if not message.get("tool_calls"):
         break
