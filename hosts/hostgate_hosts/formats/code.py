@@ -61,14 +61,13 @@ def _python_imports(survey: Survey, path: str) -> Iterator[list[str]]:
 def follow_imports(survey: Survey, entry: str | None) -> None:
     """Each file that an entry imports by a relative path, directly or not, must be in the plugin."""
     queue = [entry] if entry else []
-    seen = set(queue)
     for path in queue:
-        if not path.endswith((".py", *JAVASCRIPT)):
+        if path in survey.followed or not path.endswith((".py", *JAVASCRIPT)):
             continue
+        survey.followed.add(path)
         for candidates in (_python_imports if path.endswith(".py") else _javascript_imports)(survey, path):
-            files = [name for name in candidates if survey.exists(name) and (survey.tree / name).is_file()]
-            if (found := survey.need(path, *(files or candidates))) and found not in seen:
-                seen.add(found)
+            file = next((name for name in candidates if survey.exists(name) and (survey.tree / name).is_file()), None)
+            if found := survey.need(path, *([file] if file else candidates)):
                 queue.append(found)
 
 

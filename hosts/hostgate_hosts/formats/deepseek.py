@@ -4,7 +4,7 @@ from hostgate.api.format import Reader, Survey
 from hostgate.core.artifact import Identity
 from hostgate.core.model import Json
 from hostgate_hosts.formats.manifests import examine, expect, fields, load, named, table, text
-from hostgate_hosts.formats.npm import PACKAGE, NpmFormat, mentions
+from hostgate_hosts.formats.npm import PACKAGE, NpmFormat, is_importable, mentions
 
 
 class DeepSeekFormat(NpmFormat):
@@ -18,10 +18,8 @@ class DeepSeekFormat(NpmFormat):
         return named(package)
 
     def claims(self, read: Reader) -> bool:
-        try:
-            return self.identify(read) is not None
-        except ValueError:
-            return mentions(read, rb'"dsh"\s*:|"@deepseek-ai/')
+        uses_host = mentions(read, rb'"@deepseek-ai/[^"]*"\s*:') and is_importable(read)
+        return uses_host or mentions(read, rb'"dsh"\s*:\s*\{\s*"bundle"')
 
     def survey_package(self, survey: Survey, package: Json) -> None:
         fields(survey, PACKAGE, package, {"dsh": dict})

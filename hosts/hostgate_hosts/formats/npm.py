@@ -12,12 +12,19 @@ from hostgate_hosts.formats.manifests import declare, examine, fields, set_versi
 from hostgate_hosts.formats.packlist import packed_by
 
 PACKAGE = "package.json"
+_ENTRY = rb'"(main|import|default|\.)"\s*:|"exports"\s*:\s*"'
 _BUNDLER = re.compile(r"--bundle\b|\b(bun build|ncc|tsup|tsdown|rollup|webpack|vite)\b")
 
 
 def mentions(read: Reader, pattern: bytes) -> bool:
     """Looks at the bytes of package.json, so that a broken one is still recognised."""
     return bool(re.search(pattern, read(PACKAGE) or b""))
+
+
+def is_importable(read: Reader) -> bool:
+    """An app or a tool folder may depend on a host's packages too, but has no name or no entry."""
+    has_index = any(read(f"index.{suffix}") is not None for suffix in ("js", "mjs", "ts"))
+    return mentions(read, rb'"name"\s*:') and (has_index or mentions(read, _ENTRY))
 
 
 def _exported(exports: object, depth: int = 0) -> Iterator[str]:
@@ -71,7 +78,8 @@ class NpmFormat(Surveyor):
         follow_imports(survey, survey.need(PACKAGE, *main_entry(package)))
 
     def survey(self, survey: Survey) -> None:
-        survey.need(PACKAGE, PACKAGE)
+        if not survey.exists(PACKAGE):
+            survey.error("path-missing", PACKAGE, "The plugin cannot be packed without this file. Add it.")
         if (package := examine(survey, PACKAGE, bom=self.package_takes_bom)) is None:
             return
         kinds = {"name": str, "version": str, "main": str, "files": list, "scripts": dict, "dependencies": dict}
@@ -86,4 +94,4 @@ class NpmFormat(Surveyor):
         for path, by in survey.needed.items():
             below = (file.relative_to(survey.tree).as_posix() for file in (survey.tree / path).rglob("*"))
             if not survey.ships(path) and not (survey.exists(path) and any(map(survey.ships, below))):
-                survey.error("path-not-packed", PACKAGE, f"npm would leave out {path}, which {by} needs. {fix}")
+                survey.error("path-not-packed", PACKAGE, f"npm would leave out {path}, needed by {by}. {fix}")

@@ -51,8 +51,20 @@ class OpenClawFormat(NpmFormat):
     def claims(self, read: Reader) -> bool:
         return read(MANIFEST) is not None or mentions(read, rb'"openclaw"\s*:\s*\{\s*"extensions"')
 
+    def survey(self, survey: Survey) -> None:
+        index = next(filter(survey.exists, (f"index{suffix}" for suffix in JAVASCRIPT)), None)
+        if survey.exists(PACKAGE) or not index:
+            super().survey(survey)
+            return
+        survey.warn(
+            "path-missing", PACKAGE, "OpenClaw loads the folder as it is, but it cannot be packed. Add this file."
+        )
+        if (manifest := examine(survey, MANIFEST, json5=True)) is not None:
+            self._survey_manifest(survey, manifest)
+        follow_imports(survey, index)
+
     def survey_package(self, survey: Survey, package: Json) -> None:
-        survey.need("OpenClaw" if survey.exists(MANIFEST) else PACKAGE, MANIFEST)
+        survey.need(PACKAGE, MANIFEST)
         manifest = examine(survey, MANIFEST, json5=True)
         if manifest is not None:
             self._survey_manifest(survey, manifest)

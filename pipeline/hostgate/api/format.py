@@ -78,6 +78,7 @@ class Survey:
     ships: Callable[[str], bool] = lambda _: True
     findings: list[Finding] = field(default_factory=list)
     needed: dict[str, str] = field(default_factory=dict)  # each path that the plugin needs, and the file that says so
+    followed: set[str] = field(default_factory=set)  # the files whose imports were read
     versions: dict[str, str] = field(default_factory=dict)  # by file; the one that the host goes by comes first
     addresses: list[str] = field(default_factory=list)  # where the plugin says that it is published
     declarations: list[tuple[str, object]] = field(default_factory=list)  # settings that must hold no credential

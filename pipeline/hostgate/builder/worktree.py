@@ -23,10 +23,10 @@ _OUTPUT = frozenset({"dist", "build", "out", "lib", "bundle", "target"})
 BUILD_SCRIPTS = ("build", "prepack", "prepare")
 
 
-def ask_git(folder: Path, *arguments: str) -> str | None:
+def ask_git(folder: Path, command: str, *arguments: str) -> str | None:
     """None if git says no. A repository's own file monitor is a program, so it is switched off."""
     try:
-        return str(git_in(folder)(c="core.fsmonitor=false")._call_process(*arguments))
+        return str(getattr(git_in(folder)(c="core.fsmonitor=false"), command)(*arguments))
     except GitCommandError:
         return None
 
