@@ -14,7 +14,7 @@ from hostgate.builder.discovery import claims, formats, identity_of, own_marketp
 from hostgate.builder.marketplaces import Listed, read_marketplace
 from hostgate.builder.releases import is_higher
 from hostgate.builder.static import disagreements, in_order, run_survey
-from hostgate.builder.worktree import Worktree
+from hostgate.builder.worktree import Worktree, ask_git
 from hostgate.core.artifact import Artifact, Finding, Identity
 from hostgate.core.target import HostConfig
 from hostgate.system.files import files_in
@@ -57,15 +57,15 @@ def _check_version(release: Release, file: str) -> Iterator[Finding]:
 def _check_bundles(release: Release, worktree: Worktree) -> Iterator[Finding]:
     package = release.config.package
     # Packing may build too, after `rewritten` was taken. A file whose mode alone changed has 0 lines either way.
-    counts = worktree.git("diff", "--numstat", "-z", "--no-renames", "--diff-filter=M", "--", f":(literal){package}")
-    rows = [row.split("\t", 2) for row in (counts or "").split("\0") if row]
+    counts = ask_git(worktree.root / package, "diff", "--numstat", "-z", "--relative", "--diff-filter=M") or ""
+    rows = [row.split("\t", 2) for row in counts.split("\0") if row]
     shipped = set(map(posixpath.basename, files_in(release.artifact.unpacked)))  # packing may move a file
     same = {name for added, removed, name in rows if added == removed == "0"}
-    for name in {*release.build.rewritten, *(row[2] for row in rows)} - same:
+    rewritten = (posixpath.relpath(f"/{name}", f"/{package}") for name in release.build.rewritten)
+    for name in {*rewritten, *(row[2] for row in rows)} - same:
         if not _NOT_A_BUNDLE.fullmatch(posixpath.basename(name)):
-            path = posixpath.relpath(name, package)
             message = "The committed file differs from what the build writes. Rebuild it and commit the result."
-            yield finding("bundle-stale", path, message, error=posixpath.basename(name) in shipped)
+            yield finding("bundle-stale", name, message, error=posixpath.basename(name) in shipped)
 
 
 def _check_marketplaces(release: Release, package: Listed) -> Iterator[Finding]:

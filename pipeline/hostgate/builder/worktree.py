@@ -12,7 +12,7 @@ from pathlib import Path
 
 from git import GitCommandError
 from hostgate.api.format import Reader
-from hostgate.builder.source import git_in
+from hostgate.builder.git import git_in
 from hostgate.core.errors import InputError
 from hostgate.core.model import Json
 from hostgate.core.target import TARGET_FILE
@@ -24,9 +24,9 @@ BUILD_SCRIPTS = ("build", "prepack", "prepare")
 
 
 def ask_git(folder: Path, command: str, *arguments: str) -> str | None:
-    """None if git says no. A repository's own file monitor is a program, so it is switched off."""
+    """None if git says no."""
     try:
-        return str(getattr(git_in(folder)(c="core.fsmonitor=false"), command)(*arguments))
+        return str(getattr(git_in(folder), command)(*arguments))
     except GitCommandError:
         return None
 
@@ -66,9 +66,10 @@ class Worktree:
         listed = self.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", f":(literal){folder}")
         if listed is None:
             yield from files_below(self.root / folder, "" if folder == "." else f"{folder}/")
+        has_submodules = (self.root / ".gitmodules").exists()
         for name in (listed or "").split("\0"):
-            if name.endswith("/"):  # another repository
-                yield from files_below(self.root / name, name)
+            if name.endswith("/") or (has_submodules and name and (self.root / name).is_dir()):  # another repository
+                yield from files_below(self.root / name, f"{name.rstrip('/')}/")
             elif name and _NOT_SOURCE.isdisjoint(name.split("/")):
                 yield name
 
