@@ -109,6 +109,13 @@ def test_a_plugin_has_not_loaded_if_its_own_code_dies(profile, server, line, loa
     assert inspect_workbuddy(profile, {"main": server}, line)[1].loaded is loaded
 
 
+def test_servers_are_found_in_the_mcp_folder_and_in_the_hosts_own_word(profile):
+    write_json(profile.root / "cached copy/mcp/one.json", {"mcpServers": {"main": {"command": "run"}}})
+    _, found = inspect_workbuddy(profile, {}, "doConnect FAIL: server=plugin:notes:bundle", "doConnect OK: server=main")
+    states = {server.name: (server.state, server.argv) for server in found.mcp}
+    assert states == {"plugin:notes:bundle": ("failed", ()), "plugin:notes:main": ("connected", ("run",))}
+
+
 def test_an_outcome_names_failed_calls_and_holds_no_traffic():
     result = {"type": "tool_result", "tool_use_id": "7", "is_error": True, "content": "secret"}
     events = [

@@ -104,7 +104,7 @@ class ClaudeCode(PrintModeHost):
 
     def _servers(self, profile: Profile, plugin: Placement, init: Json) -> Iterator[McpServer]:
         states = {server["name"]: server["status"] for server in init.get("mcp_servers", ())}
-        for name, declaration in self.declared(plugin).items():
+        for name, declaration in self.declared(plugin, states).items():
             server = McpServer(name, _STATES.get(states.get(name, ""), "failed"))
             yield self.launched(profile, plugin, server, declaration)
 

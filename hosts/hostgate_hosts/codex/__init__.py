@@ -89,7 +89,7 @@ class Codex(MarketplaceHost):
         with profile.spawn([*self.launcher(profile), "app-server"], env=self.environment(profile), pipes=True) as child:
             server = AppServer(child, profile.timeout)
             outcome = server.turn(profile.workspace, prompt, conversation)
-            server.end()
+            server.end(hurry=bool(profile.speed))
         return outcome
 
     def _servers(self, profile: Profile, said: list[Json]) -> Iterator[McpServer]:

@@ -6,17 +6,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from hostgate.core.errors import CommandError
 from hostgate.core.host import Outcome
 from hostgate.core.model import Json
 from hostgate.system.channel import Channel
+from hostgate.system.janitor import descendants
+from hostgate.system.process import wait_until
 
+_END_SECONDS = 30
 _NOT_SUPPORTED = {"code": -32601, "message": "Nobody is there to ask."}
 
 
 class AppServer:
     def __init__(self, child: subprocess.Popen[bytes], timeout: float) -> None:
-        self._channel, self._timeout = Channel(child, timeout), timeout
+        self._child, self._channel, self._timeout = child, Channel(child, timeout), timeout
+        self._has_end_hook = False
         self._said: list[Json] = []  # what `inspect` needs; never the model's traffic
         self._failed_calls: set[str] = set()
 
@@ -57,6 +63,7 @@ class AppServer:
         (found,) = self._request("hooks/list", {"cwds": [str(workspace)]})["data"]
         self._said += [{"problem": str(problem)} for problem in found["errors"]]
         self._said += [{"warning": str(warning)} for warning in found["warnings"]]
+        self._has_end_hook = any(hook["eventName"] == "sessionEnd" for hook in found["hooks"])
         hooks = [hook for hook in found["hooks"] if hook["trustStatus"] in ("untrusted", "modified")]
         if trust := {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}:
             edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": trust}
@@ -85,9 +92,16 @@ class AppServer:
         output = "\n".join(filter(None, (why, *map(json.dumps, self._said))))
         return Outcome(not why, thread, output, frozenset(self._failed_calls))
 
-    def end(self) -> None:
-        """Let Codex run its SessionEnd hooks and stop its servers."""
+    def _only_waits(self) -> bool:
+        """Codex idles for 2 s after it has stopped a server, even though the server and all else have ended."""
+        with suppress(psutil.Error):
+            stopped = any(one.status() == psutil.STATUS_ZOMBIE for one in psutil.Process(self._child.pid).children())
+            return stopped and [one.pid for one in descendants()] == [self._child.pid]
+        return False
+
+    def end(self, *, hurry: bool) -> None:
+        """Let Codex stop its servers and run its SessionEnd hooks."""
         self._channel.close()
-        with suppress(EOFError, TimeoutError):
-            while True:
-                self._channel.line()
+        hurry = hurry and not self._has_end_hook
+        wait_until(lambda: self._child.poll() is not None or (hurry and self._only_waits()), _END_SECONDS, 0.03)
+        self._child.kill()

@@ -39,11 +39,12 @@ def _tables(root: Path, source: object) -> Iterator[Json]:
             yield {name: server for name, server in servers.items() if isinstance(server, dict)}
 
 
-def declared(layout: MarketplaceFormat, root: Path, files: Sequence[str]) -> dict[str, Json]:
-    """The servers in the first of `files` that exists, and those that the manifest holds or points to."""
+def declared(layout: MarketplaceFormat, root: Path, files: Sequence[str], more: str = "") -> dict[str, Json]:
+    """The servers in the first of `files` that exists, in the files that match `more`, and in the manifest."""
     default = next((name for name in files if (root / name).is_file()), None)
     manifest = layout.manifest(folder_reader(root)) or {}
-    tables = _tables(root, [default, manifest.get("mcpServers")])
+    others = sorted(str(file.relative_to(root)) for file in root.glob(more)) if more else []
+    tables = _tables(root, [default, *others, manifest.get("mcpServers")])
     return {name: server for table in tables for name, server in table.items() if not server.get("disabled")}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from hostgate.core.artifact import Artifact
@@ -16,6 +17,7 @@ from hostgate_hosts.marketplaces import MarketplaceHost, events, mcp
 
 class PrintModeHost(MarketplaceHost):
     mcp_files: tuple[str, ...]
+    more_mcp_files = ""  # a glob
     brands: tuple[str, ...]  # what the plugin variables start with
     # The keys that `Outcome.output` keeps of an event, by its subtype. The model's traffic is never kept.
     kept: dict[str, tuple[str, ...]] = {}
@@ -48,10 +50,12 @@ class PrintModeHost(MarketplaceHost):
             file = self.home(profile) / "settings.json"
             write_json(file, merge(read_json(file) if file.exists() else {}, host_config))
 
-    def declared(self, plugin: Placement) -> dict[str, Json]:
-        """The plugin's servers, under the names that the host gives them."""
-        servers = mcp.declared(self.layout, plugin.root, self.mcp_files)
-        return {f"plugin:{plugin.id.rpartition('@')[0]}:{name}": server for name, server in servers.items()}
+    def declared(self, plugin: Placement, reported: Iterable[str] = ()) -> dict[str, Json]:
+        """The plugin's servers by the host's names. One that only the host knows of, such as a bundle, is empty."""
+        prefix = f"plugin:{plugin.id.rpartition('@')[0]}:"
+        found: dict[str, Json] = {name: {} for name in reported if name.startswith(prefix)}
+        servers = mcp.declared(self.layout, plugin.root, self.mcp_files, self.more_mcp_files)
+        return found | {prefix + name: server for name, server in servers.items()}
 
     def tool_prefixes(self, profile: Profile) -> list[str]:
         """The permission rules that allow the tools of every installed plugin's servers."""

@@ -48,9 +48,10 @@ class WorkBuddy(PrintModeHost):
     lock = Path(__file__).with_name("lock")
     command = "codebuddy"
     binary = f"{package}/bin/codebuddy"
-    oldest = "2.56.1"
+    oldest = "2.115.0"  # the first that the desktop app is known to ship
     folder = ".workbuddy-ai"
     mcp_files = ("mcp.json", ".mcp.json")
+    more_mcp_files = "mcp/*.json"
     brands = ("CODEBUDDY", "CLAUDE")
 
     def provision(self, tools: Toolbox, wanted: Wanted) -> Installation:
@@ -107,7 +108,7 @@ class WorkBuddy(PrintModeHost):
 
     def _servers(self, profile: Profile, plugin: Placement, log: Path) -> Iterator[McpServer]:
         steps = [found for line in grep(log, _CONNECT) for found in _CONNECT.findall(line)]
-        for name, declaration in self.declared(plugin).items():
+        for name, declaration in self.declared(plugin, (server for _, server in steps)).items():
             # Before 2.181 a server's name did not hold its plugin's.
             own = [step for step, server in steps if server in (name, name.split(":", 2)[2])]
             server = McpServer(name, _STATES[own[-1]] if own else "failed", own.count("START"))

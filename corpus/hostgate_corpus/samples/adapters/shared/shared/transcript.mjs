@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs'
 const text = content => (typeof content === 'string' ? content : [content ?? []].flat().map(part => part.text ?? '').join(''))
 const result = (content, failed) => ({ role: 'tool', content: text(content), failed: Boolean(failed) })
 
-function claudeCode({ message, isMeta }) {
-  if (!message || isMeta) return []
+function claudeCode({ type, message, isMeta }) {
+  if (isMeta || !['user', 'assistant'].includes(type)) return []
   const results = [message.content].flat().filter(part => part.type === 'tool_result')
   if (results.length) return results.map(part => result(part.content, part.is_error))
   return [{ role: message.role, content: text(message.content) }]
@@ -13,7 +13,8 @@ function claudeCode({ message, isMeta }) {
 
 function codeBuddy(entry) {
   if (entry.type === 'message') return [{ role: entry.role, content: text(entry.content) }]
-  return entry.type === 'function_call_result' ? [result(entry.output, entry.status !== 'completed')] : []
+  if (entry.type !== 'function_call_result' || ['ToolSearch', 'WaitForMcpServers'].includes(entry.name)) return []
+  return [result(entry.output, entry.status !== 'completed')]
 }
 
 function codex({ payload }) {
