@@ -95,6 +95,16 @@ def test_added_text_that_the_excerpts_miss_is_shown_too(show):
     expect(cell(page, FAILED).locator("mark", has_text="Deep in the system prompt")).to_be_visible()
 
 
+def test_a_control_turn_starts_folded(show):
+    plan, control = make_plan(), TurnEvidence(label="no plugin", prompt="The control's prompt", completed=True)
+    page = show(decide(plan, [record(plan, name, "FAIL", turns=[control, TURN]) for name in plan.selected]))
+    for name in plan.selected[:2]:  # the cell that holds the turns, and one that shares them
+        expect(cell(page, name).get_by_text("A skill's body")).to_be_visible()
+        expect(cell(page, name).get_by_text(control.prompt)).to_be_hidden()
+        cell(page, name).get_by_text("no plugin").click()
+        expect(cell(page, name).get_by_text(control.prompt)).to_be_visible()
+
+
 def test_the_keyboard_leads_from_the_matrix_into_a_cell(show):
     page = show(no_go())
     for _ in range(20):

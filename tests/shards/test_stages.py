@@ -4,10 +4,12 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from hostgate.run.store import Store
+from hostgate.system.files import sha256
 from small_target import HOST, SECOND_HOST, write_small_sample
 from support import ROOT, hostgate
 
@@ -86,6 +88,12 @@ def test_the_nox_sessions_share_flags_and_pass_exit_codes_on(tmp_path):
         flags = ["--repo", repo, "--out", tmp_path / "out", "--require-go"]
         return subprocess.run([*command, "--", *flags], cwd=ROOT, check=False).returncode
 
+    # Each session finds its environment ready: the one that runs this test.
+    for name in ("build", "report", *(f"{stage}-{HOST}" for stage in STAGES)):
+        (folder := tmp_path / "nox" / name).mkdir(parents=True)
+        for part in ("bin", "pyvenv.cfg"):
+            (folder / part).symlink_to(Path(sys.prefix, part))
+        (folder / "installed").write_text(sha256(ROOT / "pyproject.toml"), encoding="utf-8")
     repo = write_small_sample(tmp_path / "repo")
     assert nox("build", "report") == 3
     assert nox(*(f"{name}({HOST})" for name in STAGES), "report") == 0

@@ -5,7 +5,9 @@ const filter = document.querySelector("input");
 // The file holds a shared turn once. A cell gets its own copy when it is opened.
 function fill(cell) {
   for (const stub of cell.querySelectorAll("[data-shared]")) {
-    stub.replaceWith(document.querySelector(`[data-turn="${stub.dataset.shared}"]`).cloneNode(true));
+    const copy = document.querySelector(`[data-turn="${stub.dataset.shared}"]`).cloneNode(true);
+    copy.open = "open" in stub.dataset;
+    stub.replaceWith(copy);
   }
 }
 
