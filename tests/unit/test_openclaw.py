@@ -9,11 +9,12 @@ from hostgate.core.host import Wanted
 from hostgate.core.turn import Call, Message, Question, Request, Tool
 from hostgate.recorder.reading import Baseline
 from hostgate.recorder.script import script
+from hostgate.system.files import write_json
 from hostgate.system.toolbox import Toolbox
 from hostgate_hosts.openclaw import OpenClaw1
 from hostgate_hosts.openclaw.dialect import OpenClawDialect
 from hostgate_hosts.openclaw.gateway import without_reply
-from hostgate_hosts.openclaw.loading import inspection
+from hostgate_hosts.openclaw.loading import folder, inspection
 
 DIALECT = OpenClawDialect()
 SKILL = "  <skill>\n    <name>guide</name>\n    <description>How.</description>\n  </skill>\n"
@@ -110,3 +111,11 @@ def test_loaded_is_the_gateways_last_word(tmp_path, said, loaded, detail):
 def test_a_version_of_the_other_generation_is_refused_with_the_right_host(tmp_path):
     with pytest.raises(InputError, match="belongs to the host openclaw-2"):
         OpenClaw1().provision(Toolbox(tmp_path), Wanted(version="2026.8.1"))
+
+
+def test_a_plugin_is_found_by_its_manifest_and_a_linked_copy_comes_first(tmp_path):
+    installed, linked, other = tmp_path / "extensions/renamed", tmp_path / "linked", tmp_path / "other"
+    for place, name in ((installed, "mine"), (linked, "mine"), (other, "theirs")):
+        write_json(place / "openclaw.plugin.json", {"id": name})
+    assert folder("mine", tmp_path, [other]) == installed
+    assert folder("mine", tmp_path, [other, linked]) == linked

@@ -17,7 +17,7 @@ from hostgate.system.toolbox import Toolbox
 from hostgate_hosts import npm_plugins
 from hostgate_hosts.openclaw import gateway, speed
 from hostgate_hosts.openclaw.dialect import OpenClawDialect
-from hostgate_hosts.openclaw.loading import inspection
+from hostgate_hosts.openclaw.loading import folder, inspection
 
 _VERSION = re.compile(r"(\d{4})\.(\d+)\.\d+[\w.-]*")
 _SECOND_GENERATION = (2026, 8)
@@ -127,7 +127,9 @@ class _OpenClaw:
             self._plugins(profile, "install", artifact.file, *self.install_flags, env=env)
 
     def locate(self, profile: Profile, artifact: Artifact) -> Placement:
-        return Placement(artifact.id, self.home(profile) / "extensions" / artifact.id, self.home(profile))
+        paths = read_json(self._file(profile)).get("plugins", {}).get("load", {}).get("paths", ())
+        linked = (profile.home / path.removeprefix("~/") for path in paths)
+        return Placement(artifact.id, folder(artifact.id, self.home(profile), linked), self.home(profile))
 
     def configure(self, profile: Profile, plugin: Placement, settings: Json | None, host_config: Json) -> None:
         config = read_json(self._file(profile))

@@ -1,12 +1,25 @@
-"""Whether a plugin has loaded, by the gateway's own log."""
+"""Where the gateway finds a plugin, and whether it has loaded by the gateway's own log."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from hostgate.api.format import folder_reader
 from hostgate.core.host import Inspection
 from hostgate.system.files import lines
+from hostgate_hosts.formats.openclaw import OpenClawFormat
 
 _REST = r'(?:[^"\\]|\\.){0,400}'  # of a JSON string
+
+
+def folder(plugin: str, state: Path, linked: Iterable[Path]) -> Path:
+    """`linked` are the folders in `plugins.load.paths`, which come before the installed copies."""
+    for candidate in (*linked, *sorted(state.glob("extensions/[!.]*"))):
+        with suppress(ValueError):  # another plugin's broken manifest
+            if (found := OpenClawFormat().identify(folder_reader(candidate))) and found.id == plugin:
+                return candidate
+    return state / "extensions" / plugin
 
 
 def inspection(log: Path, plugin: str) -> Inspection:
