@@ -35,6 +35,7 @@ def test_stages_in_one_folder_are_go_only_after_the_last(toy):
     assert decision(toy, "--ref", "HEAD") == "NO-GO"
 
 
+@pytest.mark.slow
 def test_a_stage_alone_builds_what_it_needs_and_drops_another_commits_records(toy):
     for name in STAGES:
         toy.change(f"{name} = 1")

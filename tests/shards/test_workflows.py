@@ -137,6 +137,7 @@ def test_a_tag_goes_from_build_to_release_unless_anything_is_amiss(repository, t
     assert not run.published.exists()
 
 
+@pytest.mark.slow
 def test_the_gate_fails_a_pull_request_whose_package_does_not_build(tmp_path):
     repository = write_small_sample(tmp_path / "repository")
     write_workflow(repository)
@@ -149,6 +150,7 @@ def test_the_gate_fails_a_pull_request_whose_package_does_not_build(tmp_path):
     assert decided(run)["decision"] == "NO-GO"
 
 
+@pytest.mark.slow
 def test_a_scheduled_run_plans_the_latest_hosts_alike_in_every_job(repository, tmp_path):
     run = start(repository, tmp_path, "build", event="schedule")
     plan = json.loads((run.artifacts / "hostgate-build/plan.json").read_bytes())
