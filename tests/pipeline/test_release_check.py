@@ -53,6 +53,21 @@ def test_a_failed_build_is_a_fail_with_its_log_and_other_packages_go_on(toy):
     }
 
 
+def test_a_build_that_cannot_reach_its_registry_is_an_error_and_no_fail(toy):
+    toy.change(more='build = ["echo npm error code ECONNRESET; exit 1"]\n')
+    assert toy.check("--only", "build").verdicts == {"build/toy/default": "ERROR"}
+
+
+def test_a_submodule_elsewhere_is_downloaded_only_for_a_build_that_fails_without_it(toy):
+    absent = (toy.folder / "absent").as_uri()
+    (toy.repository / "other").mkdir()
+    git(toy.repository, "update-index", "--add", "--cacheinfo", "160000", "1" * 40, "other")
+    toy.change(files={".gitmodules": f'[submodule "other"]\npath = other\nurl = {absent}\n'})
+    assert toy.check("--only", "build").code == 0
+    toy.change(more='build = ["cat ../other/file"]\n')
+    assert "submodule other" in toy.check("--only", "build").cells["build/toy/default"]["reason"]
+
+
 def test_a_host_that_fails_bare_is_an_error_and_no_fail(toy):
     (broken := toy.folder / "broken.py").write_text("import sys; print('2.0'); sys.exit(sys.argv[1] != '--version')")
     broken.chmod(0o755)

@@ -21,7 +21,10 @@ def test_load(lab: Lab, check: Checks) -> None:
     turn = lab.ask(lab.probe.question, lab.probe.setup)
     check.loaded(turn)
     for server in turn.inspection.mcp:
-        check.that("mcp-connects", server.state == "connected", f"{server.name} connects", server.state)
+        if server.out_of_reach:
+            check.not_run("mcp-connects", f"{server.name} connects", "it is reached by URL, and nothing answers there")
+        else:
+            check.that("mcp-connects", server.state == "connected", f"{server.name} connects", server.state)
 
 
 def test_turn(lab: Lab, check: Checks) -> None:

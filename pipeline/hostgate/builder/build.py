@@ -1,29 +1,35 @@
 """Builds one package at one commit, in a checkout of its own, so that no other build can change its bytes."""
 
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from hostgate.api.format import Format, Packing, folder_reader
-from hostgate.builder.source import Source, git_in
+from hostgate.builder.source import Source
 from hostgate.core.artifact import Artifact
-from hostgate.core.errors import CommandError, PluginError
+from hostgate.core.errors import CommandError, MachineError, PluginError
 from hostgate.core.target import HostConfig
 from hostgate.core.template import Values, shell_command
 from hostgate.system.archive import unpack
 from hostgate.system.files import sha256
+from hostgate.system.janitor import remove_tree
 from hostgate.system.packing import npm_pack, python_wheel
 from hostgate.system.toolbox import Toolbox
 
 SIBLINGS = "siblings"
+# In the words of npm, uv and pip. A package that does not exist is the plugin's fault, and is not among them.
+_REGISTRY_TROUBLE = re.compile(
+    r"npm (error|ERR!) (network|code (ECONN\w+|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|E429|E5\d\d))"
+    r"|error sending request for url|Max retries exceeded with url|NewConnectionError"
+)
 
 
 @dataclass(frozen=True)
 class Build:
     file: Path  # the artifact; its siblings are in the folder SIBLINGS beside it
     checkout: Path
-    rewritten: tuple[str, ...]  # committed files that the build changed
 
 
 def _failed(observed: object) -> PluginError:
@@ -42,35 +48,39 @@ def build(
     version: str | None = None,
 ) -> Build:
     """Run the target's build commands and pack the result. With `version`, build a copy under that number."""
-    checkout = source.checkout(commit, Path(tempfile.mkdtemp(dir=tools.home)) / "checkout")
-    package = checkout / config.package
-    if not package.is_dir():
-        raise _failed(f"the folder {config.package} does not exist at {commit[:12]}")
-    into.mkdir(parents=True)
-    try:
-        if version:
-            form.reversion(package, version)
-        for command in config.build:
-            tools.run(shell_command(command, values), cwd=package).check()
-        rewritten = _rewritten(checkout, package)
-        for sibling in config.siblings:
-            pack = npm_pack if (checkout / sibling / "package.json").exists() else python_wheel
-            pack(tools, checkout / sibling, into / SIBLINGS)
-        shipped = _shipped(package, config.artifact)
-        if shipped.is_file():
-            file = Path(shutil.copy(shipped, into))
-        else:
-            marketplace = checkout / config.marketplace if config.marketplace else None
-            file = form.pack(Packing(checkout, shipped, marketplace, into, tools))
-    except (CommandError, ValueError) as error:
-        raise _failed(error) from None
-    return Build(file, checkout, rewritten)
+
+    def attempt(*needed: str) -> Build:
+        checkout = Path(tempfile.mkdtemp(dir=tools.home)) / "checkout"
+        partial = source.checkout(commit, checkout, needed)
+        if not (package := checkout / config.package).is_dir():
+            raise _failed(f"the folder {config.package} does not exist at {commit[:12]}")
+        remove_tree(into)
+        into.mkdir(parents=True)
+        try:
+            if version:
+                form.reversion(package, version)
+            for command in config.build:
+                tools.run(shell_command(command, values), cwd=package).check()
+            return Build(_pack(checkout, config, form, tools, into), checkout)
+        except (CommandError, ValueError) as error:
+            if _REGISTRY_TROUBLE.search(str(error)):
+                raise MachineError(f"The build could not reach a package registry.\n{error}") from None
+            if partial:  # it may need a submodule from elsewhere in the repository
+                return attempt(".")
+            raise _failed(error) from None
+
+    return attempt(config.package, *config.siblings)
 
 
-def _rewritten(checkout: Path, package: Path) -> tuple[str, ...]:
-    """Asked in the package's own folder, which may lie in a submodule."""
-    names = git_in(package).diff("--name-only", "-z", "--relative", "--diff-filter=M", "--ignore-submodules=untracked")
-    return tuple((package / name).relative_to(checkout).as_posix() for name in names.split("\0") if name)
+def _pack(checkout: Path, config: HostConfig, form: Format, tools: Toolbox, into: Path) -> Path:
+    for sibling in config.siblings:
+        pack = npm_pack if (checkout / sibling / "package.json").exists() else python_wheel
+        pack(tools, checkout / sibling, into / SIBLINGS)
+    shipped = _shipped(checkout / config.package, config.artifact)
+    if shipped.is_file():
+        return Path(shutil.copy(shipped, into))
+    marketplace = checkout / config.marketplace if config.marketplace else None
+    return form.pack(Packing(checkout, shipped, marketplace, into, tools))
 
 
 def _shipped(package: Path, pattern: str | None) -> Path:

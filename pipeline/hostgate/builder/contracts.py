@@ -56,14 +56,23 @@ def _check_version(release: Release, file: str) -> Iterator[Finding]:
 
 def _check_bundles(release: Release, worktree: Worktree) -> Iterator[Finding]:
     package = release.config.package
-    # Packing may build too, after `rewritten` was taken. A file whose mode alone changed has 0 lines either way.
-    counts = ask_git(worktree.root / package, "diff", "--numstat", "-z", "--relative", "--diff-filter=M") or ""
+    # A file whose mode alone changed has 0 lines either way.
+    counts = (
+        ask_git(
+            worktree.root / package,
+            "diff",
+            "--numstat",
+            "-z",
+            "--relative",
+            "--diff-filter=M",
+            "--ignore-submodules=untracked",
+        )
+        or ""
+    )
     rows = [row.split("\t", 2) for row in counts.split("\0") if row]
     shipped = set(map(posixpath.basename, files_in(release.artifact.unpacked)))  # packing may move a file
-    same = {name for added, removed, name in rows if added == removed == "0"}
-    rewritten = (posixpath.relpath(f"/{name}", f"/{package}") for name in release.build.rewritten)
-    for name in {*rewritten, *(row[2] for row in rows)} - same:
-        if not _NOT_A_BUNDLE.fullmatch(posixpath.basename(name)):
+    for added, removed, name in rows:
+        if not added == removed == "0" and not _NOT_A_BUNDLE.fullmatch(posixpath.basename(name)):
             message = "The committed file differs from what the build writes. Rebuild it and commit the result."
             yield finding("bundle-stale", name, message, error=posixpath.basename(name) in shipped)
 

@@ -166,19 +166,26 @@ class Source:
     def clone(self, into: Path) -> Git:
         return clone_shared(self._objects, into)
 
-    def _check_out(self, repository: Path, commit: str, into: Path, url: str | None = None) -> None:
+    def _check_out(self, repository: Path, commit: str, into: Path, needed: list[Path], url: str | None = None) -> bool:
         git = clone_shared(repository, into)
         git.checkout("--detach", commit, kill_after_timeout=GIT_TIMEOUT)
         if missing := git.ls_files("--deleted"):  # git exits 0 when it lacks a file's content
             raise MachineError(f"{self._name} lacks {missing.splitlines()[0]} of {commit[:12]}. Clone it again.")
-        if (into / GITMODULES).exists():
-            for inner in self._submodules(repository, commit, url):
-                self._check_out(self._copies.holder(inner), inner.commit, into / inner.path, inner.url)
+        left_out = False
+        for inner in self._submodules(repository, commit, url) if (into / GITMODULES).exists() else ():
+            folder = into / inner.path
+            if any(folder.is_relative_to(n) or n.is_relative_to(folder) for n in needed) or self._copies.at_hand(inner):
+                left_out |= self._check_out(self._copies.holder(inner), inner.commit, folder, needed, inner.url)
+            else:
+                left_out = True
+        return left_out
 
-    def checkout(self, commit: str, into: Path) -> Path:
-        """A commit's files, with those of its submodules."""
+    def checkout(self, commit: str, into: Path, needed: Iterable[str] = (".",)) -> bool:
+        """A commit's files, with those of its submodules. True if one was left out.
+
+        A submodule is downloaded only if it lies in or holds one of the `needed` folders.
+        """
         try:
-            self._check_out(self._objects, commit, into)
+            return self._check_out(self._objects, commit, into, [into / folder for folder in needed])
         except GitCommandError as error:
             raise MachineError(f"Cannot check out {commit[:12]}: {complaint(error)}") from None
-        return into

@@ -74,12 +74,21 @@ class Copies:
     def add(self, commit: str, repository: Path) -> None:
         self._found[commit] = repository
 
-    def holder(self, submodule: Submodule) -> Path:
+    def at_hand(self, submodule: Submodule) -> bool:
+        """Whether it needs no download."""
         with self._lock:
-            if submodule.commit not in self._found:
-                own = next((path for path in self._own() if _holds(path, submodule.commit)), None)
-                self.add(submodule.commit, own or self._download(submodule))
-            return self._found[submodule.commit]
+            commit = submodule.commit
+            if commit not in self._found and (
+                own := next((path for path in self._own() if _holds(path, commit)), None)
+            ):
+                self.add(commit, own)
+            return commit in self._found
+
+    def holder(self, submodule: Submodule) -> Path:
+        if not self.at_hand(submodule):
+            with self._lock:
+                self.add(submodule.commit, self._download(submodule))
+        return self._found[submodule.commit]
 
     def _own(self) -> Iterator[Path]:
         git = git_in(self._folder)

@@ -65,6 +65,11 @@ class McpServer:
     env: dict[str, str] = field(default_factory=dict)  # all of it
     cwd: Path | None = None
 
+    @property
+    def out_of_reach(self) -> bool:
+        """It lives at a URL where nothing answers in the sandbox, which says nothing about the plugin."""
+        return self.state == "failed" and not self.argv
+
 
 @dataclass(frozen=True)
 class Inspection:

@@ -112,7 +112,8 @@ class Turn:
             return "the turn's request never reached the model"
         if not self.inspection.loaded:
             return f"the plugin had not loaded ({self.inspection.detail})"
-        if unsettled := [f"{s.name} was {s.state}" for s in self.inspection.mcp if s.state != "connected"]:
+        servers = (server for server in self.inspection.mcp if not server.out_of_reach)
+        if unsettled := [f"{server.name} was {server.state}" for server in servers if server.state != "connected"]:
             return f"the MCP server {', '.join(unsettled)}"
         return ""
 

@@ -27,7 +27,7 @@ class Profile:
 
     @property
     def home(self) -> Path:
-        return self.root / "home"
+        return self.root / "my home"  # the space shows up a plugin that leaves its own path unquoted
 
     @property
     def workspace(self) -> Path:

@@ -68,7 +68,7 @@ def _project(flags: Flags, source: Source, session: _Session, scratch: Path) -> 
     if not (flags.target or uncommitted):
         for commit in (session.start, session.bad):
             if source.reader(commit, ".")(TARGET_FILE) is not None:
-                folder = source.checkout(commit, scratch / "start")
+                source.checkout(commit, folder := scratch / "start", needed=())
                 target = _with_paths_from(source.folder, load_target(folder / TARGET_FILE))
                 return Project(source, target, folder, scratch)
     return Project(source, load_target(file), file.resolve().parent, scratch)
