@@ -19,7 +19,10 @@ _LISTS = (
 )
 # Descriptions are free text, so a list reaches up to whatever the host is known to put after one.
 _LIST = re.compile(rf"^(?:{'|'.join(_LISTS)}).*?(?=^{_HOOK}|^Today's date is|</system-reminder>|\Z)", re.M | re.S)
-_OWN_LINES = re.compile(r"^(?:</?system-reminder>|Tool loaded\.|x-anthropic-billing-header: .*)$", re.MULTILINE)
+_OWN_LINES = re.compile(
+    r"^(?:</?system-reminder>|Tool loaded\.|<total_tokens>.*|x-anthropic-billing-header: .*)$",
+    re.MULTILINE,
+)
 
 
 class ClaudeCodeDialect(Dialect):
