@@ -4,6 +4,7 @@ import hashlib
 import shlex
 import zipfile
 
+from hostgate.system.cache import cache_root
 from support import commit, git
 from toy_project import TARGET, plugin
 
@@ -138,6 +139,14 @@ def test_a_settings_file_outside_the_throwaway_home_is_never_written(toy):
     toy.change(target=TARGET.replace("{plugin_data}", str(toy.folder)))
     assert toy.check("--only", "lifecycle/toy/load").code != 0
     assert not (toy.folder / "settings.json").exists()
+
+
+def test_a_sibling_comes_from_the_same_commit_and_is_searched_for_credentials(toy):
+    key = "AKIA" + "Q7RZ2MXK4NWD6TBH"
+    files = {"engine/package.json": '{"name": "engine", "version": "1.0.0"}', "engine/index.js": f"const key = '{key}'"}
+    toy.change(more='siblings = ["engine"]\nprevious = "none"\n', files=files)
+    ran = toy.check("--only", "contracts", env={"HOSTGATE_CACHE": str(cache_root().parent)})  # which has Node
+    assert "engine-1.0.0.tgz/package/index.js" in ran.cells["contracts/toy/default"]["reason"]
 
 
 def test_a_missing_program_blocks_and_says_which(toy):

@@ -3,6 +3,7 @@
 import filecmp
 import posixpath
 import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from hostgate.builder.static import disagreements, in_order, run_survey
 from hostgate.builder.worktree import Worktree, ask_git
 from hostgate.core.artifact import Artifact, Finding, Identity
 from hostgate.core.target import HostConfig
+from hostgate.system.archive import unpack
 from hostgate.system.files import files_in
 
 # Package managers rewrite these as they install and pack.
@@ -77,7 +79,27 @@ def _check_bundles(release: Release, worktree: Worktree) -> Iterator[Finding]:
             yield finding("bundle-stale", name, message, error=posixpath.basename(name) in shipped)
 
 
-def _check_marketplaces(release: Release, package: Listed) -> Iterator[Finding]:
+def _check_committed(release: Release, survey: Survey, marketplace: str) -> Iterator[Finding]:
+    """Whoever installs from a marketplace in the repository gets the committed files, and no build."""
+    if release.config.artifact:  # the target says that something else ships
+        return
+    folder = release.build.checkout / release.config.package
+    built = set((ask_git(folder, "ls-files", "-z", "--others") or "").split("\0"))
+    for name in sorted(built & survey.needed.keys()):
+        fix = 'Commit it, or set `artifact = "."` if users get the built archive instead.'
+        yield finding(
+            "bundle-uncommitted", name, f"Only the build writes it, so {marketplace} installs without it. {fix}"
+        )
+
+
+def _check_siblings(release: Release) -> Iterator[Finding]:
+    for sibling in release.artifact.siblings:
+        with tempfile.TemporaryDirectory(dir=release.build.checkout.parent) as folder:
+            unpack(sibling, Path(folder, sibling.name))
+            yield from credentials.in_files(Path(folder), files_in(Path(folder)))
+
+
+def _check_marketplaces(release: Release, package: Listed, survey: Survey) -> Iterator[Finding]:
     worktree, chosen = package.worktree, release.config.marketplace
     if chosen and not (worktree.root / chosen).is_file():
         yield finding("path-missing", chosen, "The target names this marketplace, but it is absent. Correct the path.")
@@ -91,6 +113,8 @@ def _check_marketplaces(release: Release, package: Listed) -> Iterator[Finding]:
             yield from market.findings
         for listing in entries:
             yield from package.check(listing)
+        if any(map(package.is_reached_by, entries)):
+            yield from _check_committed(release, survey, file)
         if file == chosen and (worktree.root / file).is_file() and not entries:
             yield finding("marketplace-unlisted", file, f"It has no entry for '{package.identity.id}'. Add one.")
 
@@ -118,11 +142,12 @@ def _findings(release: Release) -> Iterator[Finding]:
     yield from credentials.in_files(artifact.tree, files_in(artifact.tree))
     outside = (name for name in files_in(artifact.unpacked) if artifact.tree not in (artifact.unpacked / name).parents)
     yield from credentials.in_files(artifact.unpacked, outside)
+    yield from _check_siblings(release)
     yield from _check_version(release, next(iter(survey.versions), artifact.file.name))
     yield from _check_bundles(release, worktree)
     identity = identity_of(release.form, folder_reader(artifact.tree)) or Identity(id="", version="")
     package = Listed(worktree, release.config.package, identity, tuple(survey.addresses), release.unreleased)
-    yield from _check_marketplaces(release, package)
+    yield from _check_marketplaces(release, package, survey)
 
 
 def check_release(release: Release) -> list[Finding]:

@@ -8,7 +8,7 @@ from hostgate.cli.flags import Flags
 from hostgate.cli.opening import open_project, options
 from hostgate.cli.terminal import say
 from hostgate.core.errors import Exit, InputError
-from hostgate.core.plan import Cell, Plan, Stage
+from hostgate.core.plan import ONE_STAGE, Cell, Plan, Stage
 from hostgate.core.text import suggest
 from hostgate.report.gate import decide
 from hostgate.run.execute import execute
@@ -46,7 +46,7 @@ def check(flags: Flags, stage: Stage | None = None) -> int:
 
 def _conclude(plan: Plan, cells: list[Cell], store: Store) -> int:
     """A stage passes if none of its own cells is red. Only `report` decides on the release."""
-    part = plan.model_copy(update={"selected": tuple(cell.name for cell in cells), "narrowed_by": ("one stage",)})
+    part = plan.model_copy(update={"selected": tuple(cell.name for cell in cells), "narrowed_by": (ONE_STAGE,)})
     report = decide(part, filter(None, (store.read(cell.name) for cell in cells)))
     show_stage(report)
     return report.exit_code() if report.red else Exit.OK

@@ -89,7 +89,7 @@ def start(flags: Flags) -> int:
     show(f"\n# noxfile.py: nox -s release_check -- --unreleased\n{NOXFILE}")
     show(f"# tasks.py: invoke release-check --flags=--unreleased\n{TASKS}")
     repo = f" --repo {shlex.quote(flags.repo)}" if flags.repo else ""
-    show(f"Next: add hostgate-out/ to .gitignore, and run `hostgate release-check{repo} --unreleased`.")
+    show(f"Next: run `hostgate release-check{repo} --unreleased`.")
     if not flags.workflow:
         show("For a GitHub workflow too, run `hostgate init --workflow`.")
     return Exit.OK
