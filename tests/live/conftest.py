@@ -32,6 +32,7 @@ def fixtures(tool):
         on("willing", calls(tool), hasToolResult=False),
         on("declines", {"content": "I don't know."}),
         on("flaky", {"content": "Done."}, hasToolResult=True),
+        on("flaky", calls(tool), sequenceIndex=0),
         on("flaky", {"content": "I don't know."}, sequenceIndex=1),
         on("flaky", calls(tool)),
         on("eager", {"content": "Done."}, hasToolResult=True),

@@ -87,7 +87,10 @@ def test_a_changed_description_demands_a_live_p2(toy):
 
 
 @pytest.mark.host
-@pytest.mark.parametrize(("host", "tool"), [("deepseek", "skill_search")])
+@pytest.mark.parametrize(
+    ("host", "tool"),
+    [("deepseek", "skill_search"), ("claude-code", "mcp__plugin_skillsearch_skillsearch__skill_search")],
+)
 def test_a_real_host_with_a_live_model(aimock, sample, tmp_path, host, tool):
     env = {**aimock(tool), "HOSTGATE_LIVE_MODEL": "willing"}
     cell = f"P2/{host}/on_demand"

@@ -53,7 +53,9 @@ class ClaudeCode(PrintModeHost):
         }
 
     def prepare(self, profile: Profile) -> None:
-        """The environment says it all."""
+        # A user has trusted their own folder. In any other, `claude mcp get` checks nothing.
+        trusted = {str(profile.workspace): {"hasTrustDialogAccepted": True}}
+        write_json(profile.home / ".claude.json", {"projects": trusted})
 
     def fetch(self, tools: Toolbox, installation: Installation, artifact: Artifact) -> None:
         """The host runs `npm ci` for a plugin with a lock file, so exactly the locked versions are needed."""
