@@ -96,3 +96,13 @@ def test_a_real_host_with_a_live_model(aimock, sample, tmp_path, host, tool):
     cell = f"P2/{host}/on_demand"
     ran = hostgate("release-check", "--repo", sample, "--live", "--only", cell, out=tmp_path / "out", env=env)
     assert ran.verdicts == {cell: "PASS"}, ran
+
+
+@pytest.mark.host
+def test_codex_offers_a_live_model_the_tool_directly(aimock, sample, tmp_path):
+    env = {**aimock(), "HOSTGATE_LIVE_MODEL": "declines"}
+    only = ("--only", "P2/codex/on_demand", "--only", "P3/codex/on_demand")
+    ran = hostgate("release-check", "--repo", sample, "--live", *only, out=tmp_path / "out", env=env)
+    assert ran.verdicts == {"P2/codex/on_demand": "FAIL", "P3/codex/on_demand": "PASS"}, ran
+    assert "I don't know" in ran.cells["P2/codex/on_demand"]["reason"]
+    assert "skill_search" in ran.cells["P2/codex/on_demand"]["turns"][-1]["added_tools"]

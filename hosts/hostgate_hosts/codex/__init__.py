@@ -60,6 +60,9 @@ class Codex(MarketplaceHost):
             "cli_auth_credentials_store": "file",
             "mcp_oauth_credentials_store": "file",
         }
+        if profile.live:
+            # Its default model reaches tools from a script, in which no allow-list could tell what will run.
+            config["model"] = "hostgate"
         self._merge_config(profile, config)
 
     def install(self, profile: Profile, artifact: Artifact) -> None:

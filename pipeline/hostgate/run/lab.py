@@ -194,7 +194,9 @@ def open_lab(job: Job) -> Iterator[Lab]:
             speed.mkdir(parents=True, exist_ok=True)
         model_key = model.key if model else secrets.plant()
         timeout = job.config.timeout + LIVE_STEPS_EXPECTED * job.live_timeout
-        profile = Profile(job.folder / "profile", job.installation, recorder.url, model_key, timeout, speed)
+        profile = Profile(
+            job.folder / "profile", job.installation, recorder.url, model_key, timeout, speed, live=bool(job.live_model)
+        )
         rig = Rig(job, host, profile, recorder, RefusingProxy(servers), secrets, defaults)
         stack.callback(rig.stop)
         yield Lab(job, rig, backstage, configs)

@@ -24,6 +24,7 @@ class Profile:
     speed: Path | None
     # The base environment, then the target's and the case's variables. A driver's own come on top.
     env: dict[str, str] = field(default_factory=dict)
+    live: bool = False  # a real model will answer some turns
 
     @property
     def home(self) -> Path:
