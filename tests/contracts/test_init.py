@@ -139,3 +139,10 @@ def test_the_skillcorpus_target_validates_and_plans(write):
         assert f"{host}: plugin 0.3.0, upgraded from 0.2.0" in ran.stdout
         assert f"P1/{host}/auto" in ran.stdout
     assert "openclaw-2: plugin 0.3.0\n" in ran.stdout
+
+
+def test_a_program_that_a_memory_provider_looks_up_is_required(write):
+    files = {"plugin.yaml": "name: p", "__init__.py": "ctx.register_memory_provider(p)", "c.py": "shutil.which('mem')"}
+    git(folder := write(files), "init")
+    commit(folder, {})
+    assert init(folder).hosts["hermes"].requires == ("mem",)

@@ -52,3 +52,7 @@ class HermesFormat(Surveyor):
             survey.error("provider-hidden", ENTRY, message)
         if any(re.search(rb"""['"]node['"]""", head(survey, path)) for path in survey.needed):
             survey.starts("node", required=False)
+        # A provider that misses its program says that it is not available, and Hermes then drops it in silence.
+        for path in survey.tree.glob("*.py"):
+            for name in re.findall(rb"""\bwhich\(['"]([\w.-]+)['"]\)""", head(survey, path.name, 1 << 20)):
+                survey.starts(name.decode(), required=".register_memory_provider(" in source)

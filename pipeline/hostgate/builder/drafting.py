@@ -130,7 +130,7 @@ def _set_programs(draft: Draft, host: str, survey: Survey) -> None:
     if required:
         draft.set("requires", required)
     if optional := sorted(programs.keys() - _BROUGHT.keys() - set(required)):
-        draft.note(f"Its hooks use {', '.join(optional)} if present. To test with that, add it to `requires` or `pip`.")
+        draft.note(f"It uses {', '.join(optional)} if present. To test with that, add it to `requires` or `pip`.")
     missing = [name for name in required if name not in _BROUGHT and not shutil.which(name)]
     draft.todo += [f"{host}: the plugin starts {name}, which is not on PATH. Install it." for name in missing]
 

@@ -1,29 +1,21 @@
 """Takes one host's cells from the build to their records. Whatever goes wrong, every cell gets one."""
 
-import os
 import platform
 import secrets
-import subprocess
-import sys
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from hostgate.api.registry import HOSTS, SUITES
 from hostgate.core.after import held_back
-from hostgate.core.artifact import Artifact
 from hostgate.core.errors import BlockedError, CommandError, HostgateError, PluginError
 from hostgate.core.host import Installation
-from hostgate.core.model import digest
 from hostgate.core.plan import Cell, Plan, PlannedHost
 from hostgate.core.record import Condition, RanOn, Record, Verdict, outcome
 from hostgate.core.text import printable
-from hostgate.run import manual
-from hostgate.run import store as records
+from hostgate.run import manual, reuse
 from hostgate.run.job import Job
 from hostgate.run.options import Options
 from hostgate.run.outside import MODEL, Outside
@@ -32,21 +24,10 @@ from hostgate.run.progress import Progress
 from hostgate.run.project import Project
 from hostgate.run.provisioning import provision
 from hostgate.run.store import Store
-from hostgate.system import process
+from hostgate.run.supervising import supervise
 from hostgate.system.cache import cache_root
-from hostgate.system.files import files_in, sha256, tail
-from hostgate.system.sandbox import base_environment, isolation, port_taken, user_environment
+from hostgate.system.sandbox import isolation, port_taken, user_environment
 from hostgate.system.toolbox import Toolbox
-
-STEPS_PER_CELL = 12  # no cell runs more host commands and turns than this, so a worker that takes longer is stuck
-CLEAN_UP_SECONDS = 30
-
-
-def _content(artifact: Artifact | None) -> object:
-    if artifact is None:
-        return None
-    fetched = [(name, (artifact.dependencies / name).stat().st_size) for name in files_in(artifact.dependencies)]
-    return artifact.sha256, [sha256(sibling) for sibling in artifact.siblings], fetched
 
 
 class HostRun:
@@ -204,8 +185,13 @@ class HostRun:
             return
         programs = {**required_programs(self._config, self._tools), **installation.programs}
         self._fetch(installation, packages)
-        fingerprints = self._fingerprints(installation, packages, programs)
-        self._reuse(fingerprints)
+        fingerprints = dict.fromkeys(self._pending, "")
+        # A live model, a real backend and a host that the user brought can each change without a trace.
+        if not self._upstreams and installation.prefix.is_relative_to(cache_root()):
+            host = (installation.model_dump(), self._ran_on.model_dump(), self._environ(), self._options.fresh)
+            fingerprints = reuse.fingerprints(self._pending, (self._plan.inputs, host), packages, programs)
+        for record in reuse.recall(self._pending, fingerprints, self._plan, self._options.reuse):
+            self._done(self._store.write(record))
         if not self._pending:
             return
         model = self._upstreams.get(MODEL)
@@ -252,83 +238,21 @@ class HostRun:
             except CommandError as error:
                 raise CommandError(f"Cannot fetch the dependencies of {artifact.file.name}.\n{error}") from None
 
-    def _fingerprints(
-        self, installation: Installation, packages: Packages, programs: dict[str, Path]
-    ) -> dict[str, str]:
-        # A live model, a real backend and a host that the user brought can each change without a trace.
-        if self._upstreams or not installation.prefix.is_relative_to(cache_root()):
-            return dict.fromkeys(self._pending, "")
-        stamps = {name: (path, path.stat().st_mtime) for name, path in programs.items()}
-        shared = (
-            self._plan.inputs,
-            installation.model_dump(),
-            self._ran_on.model_dump(),
-            stamps,
-            self._options.fresh,
-            self._environ(),
+    def _collect(self) -> bool:
+        """Take in the records that the worker has written. True if there was a new one."""
+        written = list(
+            filter(None, (self._store.read(name) for name in self._pending if self._store.path(name).exists()))
         )
-        current = _content(packages.current)
-        upgrade = (_content(packages.previous), _content(packages.reversioned))
-        return {
-            name: digest(
-                shared,
-                cell.model_dump(),
-                current,
-                upgrade if cell.stage == "upgrade" else None,
-                list(self._pending) if cell.reads_all else None,
-            )
-            for name, cell in self._pending.items()
-        }
-
-    def _reuse(self, fingerprints: dict[str, str]) -> None:
-        if not self._options.reuse:
-            return
-        recalled = {name: records.recall(fingerprints[name], self._plan) for name in self._pending}
-        usable = {name: record for name, record in recalled.items() if record and record.verdict in self._options.reuse}
-        if any(cell.reads_all for cell in self._pending.values()) and len(usable) < len(recalled):
-            return  # such a cell must see every turn again
-        for record in usable.values():
-            self._done(self._store.write(record))
-
-    def _collect(self) -> None:
-        for name in list(self._pending):
-            if self._store.path(name).exists() and (record := self._store.read(name)):
-                records.remember(record)
-                self._done(record)
-
-    @contextmanager
-    def _passing_on(self, job: Job) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            for line in job.told():
-                self._progress.tell(self._host.label, line)
+        for record in written:
+            reuse.remember(record)
+            self._done(record)
+        return bool(written)
 
     def _work(self, job: Job) -> None:
         self._say("running")
-        (job_file := job.folder / "job.json").write_text(job.model_dump_json(), encoding="utf-8")
-        argv = [*isolation().prefix, sys.executable, "-P", "-m", "hostgate.run.worker", str(job_file)]
-        env = {**base_environment(job.folder / "worker"), "HOSTGATE_CACHE": str(cache_root().parent)}
-        # The worker must find the packages that this process finds, wherever they were installed.
-        env["PYTHONPATH"] = os.pathsep.join(sys.path if sys.flags.safe_path else sys.path[1:])
-        log = job.folder / "worker.log"
-        with (
-            self._passing_on(job),
-            log.open("wb") as output,
-            process.spawn(
-                argv, env=env, cwd=job.folder, stdout=output, stderr=subprocess.STDOUT, grace=CLEAN_UP_SECONDS
-            ) as worker,
-        ):
-            while worker.poll() is None:
-                left = len(self._pending)
-
-                def moved(left: int = left) -> bool:
-                    self._collect()
-                    return len(self._pending) < left or worker.poll() is not None
-
-                if not process.wait_until(
-                    moved, STEPS_PER_CELL * job.repeat * (self._config.timeout + job.live_timeout), 0.2
-                ):
-                    break
-        self._collect()
-        self._settle_rest(outcome(Verdict.ERROR, printable(f"The worker ended before this cell.\n{tail(log, 2000)}")))
+        try:
+            last_words = supervise(job, self._collect)
+        finally:
+            for line in job.told():
+                self._progress.tell(self._host.label, line)
+        self._settle_rest(outcome(Verdict.ERROR, printable(f"The worker ended before this cell.\n{last_words}")))

@@ -1,4 +1,4 @@
-"""Where records live: the output folder of a run, and the cache that `--reuse` and bisect read."""
+"""The output folder of a run."""
 
 import re
 import shutil
@@ -91,32 +91,15 @@ class Store:
         return low or bool(re.search("ENOSPC|No space left on device", record.reason))
 
     def read(self, cell: str) -> Record | None:
-        return _read(self.path(cell))
+        return read_record(self.path(cell))
 
     def all(self) -> list[Record]:
         """Every readable record. The gate treats a corrupt one as missing."""
-        return list(filter(None, map(_read, sorted(self.records.glob("*.json")))))
+        return list(filter(None, map(read_record, sorted(self.records.glob("*.json")))))
 
 
-def _read(path: Path) -> Record | None:
+def read_record(path: Path) -> Record | None:
     try:
         return Record.model_validate_json(path.read_bytes())
     except (OSError, ValueError):
         return None
-
-
-def _kept(fingerprint: str) -> Path:
-    return cache_root() / "records" / f"{fingerprint}.json"
-
-
-def remember(record: Record) -> None:
-    if record.fingerprint and not record.reused and record.verdict in (Verdict.PASS, Verdict.FAIL):
-        write_atomic(_kept(record.fingerprint), record.model_dump_json())
-
-
-def recall(fingerprint: str, plan: Plan) -> Record | None:
-    """An earlier record of the very same inputs, as a record of this plan."""
-    if not fingerprint or not (record := _read(_kept(fingerprint))):
-        return None
-    turns = tuple(turn.model_copy(update={"file": ""}) for turn in record.turns)  # those files stayed with that run
-    return record.model_copy(update={"plan": plan.digest, "reused": True, "turns": turns})
