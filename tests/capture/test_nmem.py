@@ -12,6 +12,11 @@ from hostgate.system.toolbox import Toolbox
 from hostgate_corpus.capture.stand_in import BRIEFING, VERSION
 
 
+def write_lines(file, entries):
+    file.parent.mkdir(parents=True)
+    file.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries), encoding="utf-8")
+
+
 @pytest.mark.host
 def test_nmem_captures_finds_and_deletes_a_thread(server, tmp_path):
     program = required_programs(HostConfig(package=".", pip=(f"nmem-cli=={VERSION}",)), Toolbox(tmp_path, print))[
@@ -38,12 +43,17 @@ def test_nmem_captures_finds_and_deletes_a_thread(server, tmp_path):
         }
         for role in ("user", "assistant")
     ]
-    (transcript := tmp_path / ".claude/projects/any/s1.jsonl").parent.mkdir(parents=True)
-    transcript.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries), encoding="utf-8")
+    write_lines(transcript := tmp_path / ".claude/projects/any/s1.jsonl", entries)
     nmem("t capture --from claude-code --session-id s1 --space trial --transcript-path", transcript)
     assert wait_until(lambda: server.mem.threads("Okapi", "trial"), 60)
     [found] = nmem("t search Okapi --source claude-code --space trial")["threads"]
     assert nmem("t show --space trial", found["id"])["total_messages"] == 2
+    said = {"user_message": "Quetzal?", "agent_message": "Quetzal."}
+    entries = [{"type": "event_msg", "payload": {"type": kind, "message": text}} for kind, text in said.items()]
+    meta = {"type": "session_meta", "payload": {"id": "s2", "cwd": str(tmp_path)}}
+    write_lines(tmp_path / ".codex/sessions/2027/01/02/rollout-s2.jsonl", [meta, *entries])
+    nmem("t save --from codex --session-id s2 --space trial --project", tmp_path)  # this takes another route
+    nmem("t delete codex-s2 -f --space trial")
     nmem("m delete -f --space trial", nmem("m add Okapi --space trial")["id"])
     nmem("t delete -f --space trial", found["id"])
     nmem("spaces delete trial -f --purge-working-memory")

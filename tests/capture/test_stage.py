@@ -104,6 +104,26 @@ def test_a_users_thread_that_the_plugin_appended_the_marker_to_is_spared(stage, 
     assert "'mine', which is older than this run" in told[0]
 
 
+def test_a_users_thread_is_spared_when_the_plugin_creates_its_namesake_elsewhere(stage, server):
+    server.create_thread(thread("main", "theirs", space_id="id-of-team"))
+    before = server.contents
+    with stage(NMEM_E2E_SPACE="team") as values:
+        marker = STAGE.get().marker
+        ask(values, "/threads/main/append", thread("main", marker, space_id="team"))
+        ask(values, "/threads", thread("main", marker))
+        assert len(STAGE.get().threads(marker)) == 2
+    assert server.contents == before
+
+
+def test_two_spellings_of_a_space_make_no_thread_older(stage, server, told):
+    with stage() as values:
+        for first, then in (("", "default"), (values["space"], values["space_id"])):
+            ask(values, "/threads/create-only", thread("new", "hello", space_id=first))
+            assert ask(values, "/threads/new/append", thread("new", "more", space_id=then))[0] == 200
+    assert server.contents == server.before
+    assert not told
+
+
 def test_an_upload_that_is_under_way_is_deleted_and_a_later_one_refused(stage, server):
     with stage(NMEM_E2E_SPACE="team") as values:
         server.delay = 0.3

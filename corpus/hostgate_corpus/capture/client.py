@@ -9,6 +9,7 @@ from hostgate.core.errors import MachineError
 from hostgate.core.model import Json
 from hostgate.core.text import excerpt
 
+DEFAULT_SPACE = "default"
 PAGE = 50
 TIMEOUT = 20
 
@@ -20,6 +21,10 @@ class Thread:
     title: str
     source: str
     messages: tuple[tuple[str, str], ...]  # role, text
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.space, self.id
 
     def holds(self, marker: str) -> bool:
         return marker in self.title or any(marker in text for _, text in self.messages)

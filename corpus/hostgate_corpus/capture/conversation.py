@@ -88,7 +88,7 @@ def settle(lab: Lab, *sent: Marked) -> list[Thread]:
     stage = STAGE.get()
     lab.rig.stop()
     stage.let_writes_land()
-    return list({thread.id: thread for marked in sent for thread in stage.threads(marked.tag)}.values())
+    return list({thread.place: thread for marked in sent for thread in stage.threads(marked.tag)}.values())
 
 
 def _transcript(lab: Lab, pattern: str, values: Json, tag: str) -> Path | None:

@@ -19,7 +19,7 @@ from hostgate.core.model import Json
 from hostgate.recorder.relay import MAX_BODY_BYTES, end_to_end
 from hostgate_corpus.capture.client import Mem, credentials
 
-_CREATES = ("/threads", "/threads/import", "/memories")
+_CREATES = ("/threads", "/threads/create-only", "/threads/import", "/memories")
 _APPENDS = re.compile(r"/threads/([^/]+)/append")
 
 
@@ -35,7 +35,7 @@ class Door:
         self._closed = False
         self._writes: set[asyncio.Task[web.Response]] = set()
         self._looking = asyncio.Lock()
-        self.spaces: set[str] = set()  # as the plugin named them in writes that the server took
+        self.spaces: set[str] = set()  # in which the plugin created something, as it named them
         self.existed: dict[tuple[str, str], bool] = {}  # by space and id: was the thread there before the first write?
         self.refused: list[str] = []  # writes that the server did not take
         self.outages: list[str] = []  # those of them that are no fault of the plugin's
@@ -73,14 +73,11 @@ class Door:
         if creates and sent and self._marker not in texts:
             body = json.dumps(sent | {"title": f"{self._marker} {sent.get('title') or ''}".strip()}).encode()
         answer = await self._pass_on(request, body, end_to_end(request.headers))
-        if path in _CREATES or _APPENDS.fullmatch(path):
-            said = f"POST {path} got {answer.status}"
-            if answer.status < 400:
-                self.spaces.add(space_named(given))
-            elif answer.status == 429 or answer.status > 500:
-                self.outages.append(said)
-            else:
-                self.refused.append(said)
+        if answer.status >= 400:
+            down = answer.status == 429 or answer.status > 500
+            (self.outages if down else self.refused).append(f"POST {path} got {answer.status}")
+        elif creates:
+            self.spaces.add(space_named(given))
         return answer
 
     async def _handle(self, request: web.Request) -> web.Response:

@@ -11,7 +11,7 @@ from hostgate.core.errors import InputError, MachineError
 from hostgate.core.model import Json
 from hostgate.recorder.serving import Servers
 from hostgate.system.files import write_json
-from hostgate_corpus.capture.client import Mem, Thread
+from hostgate_corpus.capture.client import DEFAULT_SPACE, Mem, Thread
 from hostgate_corpus.capture.config import CaptureConfig
 from hostgate_corpus.capture.door import Door
 from hostgate_corpus.capture.stand_in import StandIn
@@ -40,8 +40,10 @@ class Stage:
         self.space_id = found
 
     def _resolved(self, space: str) -> str:
-        """A plugin may spell the run's space as its name or as its id."""
-        return self.space_id if space.casefold() == self.space.casefold() else space
+        """One spelling for each space. A plugin may use the name or the id, and nothing for the default one."""
+        if (space or DEFAULT_SPACE).casefold() in (self.space.casefold(), self.space_id.casefold()):
+            return self.space_id
+        return "" if space == DEFAULT_SPACE else space
 
     @property
     def _spaces(self) -> list[str]:
@@ -56,12 +58,7 @@ class Stage:
         return [place for place, was_there in first.items() if was_there == existed]
 
     def threads(self, marker: str) -> list[Thread]:
-        found: dict[str, Thread] = {}
-        for space in self._spaces:
-            for thread in self.mem.threads(marker, space):
-                # One space's search can show another's threads, and "" can be one more name of the run's space.
-                found.setdefault(thread.id, thread)
-        return list(found.values())
+        return [thread for space in self._spaces for thread in self.mem.threads(marker, space)]
 
     def let_writes_land(self) -> None:
         self._servers.wait(self.door.drain(WRITES_LAND_SECONDS))
@@ -71,12 +68,8 @@ class Stage:
         created = self._written(existed=False)
         read = (self.mem.thread(name, space) for space, name in created)
         marked = [*self.threads(self.marker), *(thread for thread in read if thread and thread.holds(self.marker))]
-        theirs = {name for _, name in self._written(existed=True)} - {name for _, name in created}
-        return [
-            thread
-            for thread in {(thread.space, thread.id): thread for thread in marked}.values()
-            if thread.id not in theirs or self._in_temporary_space(thread)
-        ]
+        spared = self.spared
+        return list({t.place: t for t in marked if t.place in created or t.id not in spared}.values())
 
     def _in_temporary_space(self, thread: Thread) -> bool:
         return self.temporary and thread.space == self.space_id
@@ -92,7 +85,7 @@ class Stage:
                 self.mem.delete_memory(name, space)
             if not (threads or memories):
                 return len(deleted)
-            deleted |= {*memories, *((thread.space, thread.id) for thread in threads)}
+            deleted |= {*memories, *(thread.place for thread in threads)}
         raise MachineError("The memory server still holds data that it was told to delete.")
 
     def clean_up(self) -> int:

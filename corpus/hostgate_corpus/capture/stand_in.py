@@ -10,9 +10,9 @@ from aiohttp.typedefs import Handler
 
 from hostgate.core.model import Json
 from hostgate.recorder.relay import MAX_BODY_BYTES
+from hostgate_corpus.capture.client import DEFAULT_SPACE
 from hostgate_corpus.capture.door import space_named
 
-DEFAULT_SPACE = "default"
 VERSION = "0.10.109"
 BRIEFING = "# Working Memory\n\nThe Tamarin-Brief-5 review is under way."
 _HEALTH = {"status": "ok", "version": VERSION, "database_connected": True}
@@ -117,6 +117,10 @@ class StandIn:
         }
         return {"thread": _head(thread), "messages": thread["messages"]}
 
+    def create_only(self, given: Json) -> Json:
+        """The route by which `nmem` saves a Codex session."""
+        return {"admission": "create-only-v1", "result": {"created": True, **self.create_thread(given)}}
+
     def import_thread(self, given: Json) -> Json:
         try:
             head = self.create_thread(given)["thread"]
@@ -204,6 +208,7 @@ class StandIn:
             ("DELETE", "/spaces/{at}", self.delete_space),
             ("GET", "/threads", self.search_threads),
             ("POST", "/threads", self.create_thread),
+            ("POST", "/threads/create-only", self.create_only),
             ("POST", "/threads/import", self.import_thread),
             ("GET", "/threads/search", self.search_threads),
             ("GET", "/threads/{at}", self.read_thread),
