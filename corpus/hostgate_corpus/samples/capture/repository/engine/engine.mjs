@@ -1,6 +1,8 @@
 import { client } from './mem.mjs'
 import { tools } from './tools.mjs'
 
+const NOTICE = 'This conversation is saved to your memory server.'
+
 export function createEngine({ host, settings }) {
   const mem = client(settings)
 
@@ -15,12 +17,12 @@ export function createEngine({ host, settings }) {
   }
 
   async function onTurnEnd({ session, messages }) {
-    const said = messages.filter(({ role, content }) => content && ['user', 'assistant'].includes(role))
-    const plain = said.map(({ role, content }) => ({ role, content: content.replace(NOTICE, '').trim() }))
-    if (plain.length) await save(session, plain[0].content, plain)
+    // Some hosts hand the notice back, in the prompt or as a message of its own.
+    const said = messages
+      .map(({ role, content }) => ({ role, content: content.replace(NOTICE, '').trim() }))
+      .filter(({ role, content }) => content && ['user', 'assistant'].includes(role))
+    if (said.length) await save(session, said[0].content, said)
   }
 
   return { tools: tools(mem, save), onPrompt: () => NOTICE, onTurnEnd }
 }
-
-const NOTICE = 'This conversation is saved to your memory server.'
