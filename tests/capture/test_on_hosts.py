@@ -79,7 +79,7 @@ def test_the_sample_gives_go(tmp_path):
 @pytest.mark.parametrize(
     ("name", "host"),
     [
-        *(pytest.param(name, QUICKEST, marks=() if name in MAIN_FAULTS else slow) for name in FAULTS),
+        *(pytest.param(name, QUICKEST, marks=() if name == "31-captured-twice" else slow) for name in FAULTS),
         *(pytest.param(name, host, marks=slow) for name in MAIN_FAULTS for host in OTHERS),
     ],
 )
@@ -93,6 +93,7 @@ def test_a_fault_turns_its_cells_red(flags, name, host):
         assert not red or re.search(fault.says, found["reason"]), ran
 
 
+@slow
 def test_each_demand_of_the_table_can_fail(flags):
     calls = [
         {"tool": "absent"},
