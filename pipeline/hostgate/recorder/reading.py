@@ -48,7 +48,9 @@ def _lines(dialect: Dialect, request: Request, prompt: str) -> Iterator[str]:
         if message.role in ("system", "user"):
             text = dialect.scrub(message.text)
             if message.role == "user":
-                text = text.replace(prompt, "", 1)
+                text = re.sub(
+                    f" ?{re.escape(prompt.strip())}", "", text, count=1
+                )  # drivers guard a prompt with a space
             yield from filter(str.strip, text.splitlines())
 
 

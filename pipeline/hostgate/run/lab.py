@@ -198,5 +198,5 @@ def open_lab(job: Job) -> Iterator[Lab]:
             job.folder / "profile", job.installation, recorder.url, model_key, timeout, speed, live=bool(job.live_model)
         )
         rig = Rig(job, host, profile, recorder, RefusingProxy(servers), secrets, defaults)
-        stack.callback(rig.stop)
+        stack.callback(rig.stop, grace=0)  # every cell has been judged by now
         yield Lab(job, rig, backstage, configs)

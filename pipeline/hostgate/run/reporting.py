@@ -75,7 +75,7 @@ def _fault(shard: Store, theirs: Plan | None, plan: Plan, records: list[Record])
     # Another shard may hold the same cells, so the gate would not miss these.
     if len(records) < len(list(shard.records.glob("*.json"))):
         return "holds a corrupt record"
-    return "holds no record" if theirs.selected and not records else ""
+    return ""
 
 
 def merge(
@@ -91,7 +91,9 @@ def merge(
             plans[shard] = shard.plan()
     plan = expected or next(iter(plans.values()), None) or shards[0].plan()
     found = [(shard, shard.all()) for shard in shards]
-    faults = ((shard, _fault(shard, plans.get(shard), plan, records)) for shard, records in found)
+    faults = [(shard, _fault(shard, plans.get(shard), plan, records)) for shard, records in found]
+    if len(shards) > 1:  # another shard may hold the same cells
+        faults += [(s, "holds no record") for s, records in found if not records and s in plans and plans[s].selected]
     problems = [f"The shard {shard.folder.name} {fault}." for shard, fault in faults if fault]
     fitting = [theirs for theirs in plans.values() if theirs.digest == plan.digest]
     selected = {name for theirs in fitting for name in theirs.selected}

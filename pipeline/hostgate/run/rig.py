@@ -219,11 +219,11 @@ class Rig:
         except CommandError as error:
             self._refusal = str(error)
 
-    def stop(self) -> None:
+    def stop(self, grace: float = SURVIVOR_GRACE) -> None:
         """End the host, and note and end whatever outlives it."""
         self._session = None
         self._running.close()
-        if not wait_until(lambda: not janitor.descendants(), SURVIVOR_GRACE, 0.1):
+        if not wait_until(lambda: not janitor.descendants(), grace, 0.1):
             if self._under_test:
                 self.survivors += janitor.command_lines(janitor.descendants())
             for _ in range(10):  # a process can fork between the search and the kill
