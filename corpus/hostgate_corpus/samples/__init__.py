@@ -49,6 +49,12 @@ class Sample(Model):
     hosts: tuple[str, ...]  # globs of adapters
     optional: tuple[str, ...] = ()
     variables: dict[str, str]  # each stands for @NAME@ in any file
+    tables: dict[str, str] = {}  # by host: lines for its table in the target file, each in place of the adapter's
+
+    def table(self, host: str, adapters: str) -> str:
+        lines = [*adapters.splitlines(), *self.tables.get(host, "").splitlines()]
+        lines += ["optional = true"] if host in self.optional else []
+        return "".join({line.partition(" = ")[0]: f"{line}\n" for line in lines}.values())
 
 
 M = TypeVar("M", bound=Model)
@@ -108,8 +114,7 @@ def _files(name: str, version: str, patches: list[Patch]) -> Files:
     }
     for host in hosts_of(name):
         adapter = _read(HERE / "adapters" / host)
-        optional = "optional = true\n" if host in sample.optional else ""
-        files = {**adapter, **files, TARGET_FILE: f"{files[TARGET_FILE]}\n{adapter['host.toml']}{optional}"}
+        files = {**adapter, **files, TARGET_FILE: f"{files[TARGET_FILE]}\n{sample.table(host, adapter['host.toml'])}"}
     del files["host.toml"]
     variables = {"VERSION": version, **sample.variables}
     for patch in patches:
