@@ -185,9 +185,9 @@ BROKEN = [
 @pytest.mark.parametrize("case", BROKEN, ids=lambda case: f"{case[1]} {case[2]}")
 def test_a_broken_engine_fails_first_at_its_own_step(bench, case):
     baseline, step, says, *edits = case
-    first = judged(baseline, bench(*edits))[0]
-    assert (first.name, first.verdict) == (step, Verdict.FAIL), first
-    assert says in first.observed
+    findings = zip(baseline.steps, baseline.findings(bench(*edits)), strict=False)
+    first, seen = next((name, seen) for name, (holds, seen) in findings if not holds)  # later steps would only wait
+    assert (first, says in seen) == (step, True), seen
 
 
 def test_a_candidate_that_is_discarded_with_budget_left_fails(bench):
