@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.history import History, write_history
+from benchmarks.running import HOSTGATE
 
 from hostgate.builder.source import git_in
 from hostgate.core.target import TARGET_FILE
-
-HOSTGATE = (sys.executable, "-P", "-m", "hostgate")
 
 # The step that a user would write: a NO-GO is bad if a cell failed on a package that built, else it is skipped.
 _STEP = """

@@ -1,6 +1,7 @@
 """Plants each fault in its sample, and sees whether the gate catches it: `nox -s faults -- [--every-host] [GLOB]`."""
 
 import argparse
+import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,6 @@ from pathlib import Path
 from benchmarks.running import hostgate, read_report
 
 from hostgate.api.registry import HOSTS
-from hostgate.run.execute import default_jobs
 from hostgate_corpus.samples import faults, hosts_of, sample_names, write_sample
 
 
@@ -61,7 +61,7 @@ def main() -> int:
             hosts = [host for host in hosts_for(sample, name) if host in (arguments.host or [host])]
             runs += [(sample, name, host) for host in (hosts if arguments.every_host or arguments.host else hosts[:1])]
     results = []
-    with ThreadPoolExecutor(default_jobs()) as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         for (_, name, host), missed in zip(runs, pool.map(lambda run: misses(*run), runs), strict=True):
             if missed is not None or not (arguments.every_host or arguments.host):
                 results.append(missed == [])

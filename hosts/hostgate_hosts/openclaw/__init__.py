@@ -113,6 +113,8 @@ class _OpenClaw:
             # Left alone, every home on the machine logs to one file in /tmp/openclaw.
             "logging": {"file": str(self._trace(profile)), "level": "debug"},
         }
+        if profile.speed:
+            config = merge(config, speed.CONFIG)
         write_json(self._file(profile), config)
 
     def _command(self, profile: Profile) -> list[str | Path]:

@@ -4,6 +4,9 @@ from pathlib import Path
 
 from hostgate.core.host import Installation
 
+# Otherwise each start and each reload asks every bundled provider for its models.
+CONFIG = {"models": {"mode": "replace"}}
+
 
 def environment(cache: Path) -> dict[str, str]:
     return {

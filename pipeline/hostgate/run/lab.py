@@ -76,11 +76,12 @@ class Lab:
         if same_setup and (turn := self._asked_here.get(repr(question))):
             self._borrowed.append(turn)
             return turn
-        if not (self._shareable and self.rig.persistent and not setup.cold):
-            self.installed().configure(setup)
-        elif not same_setup:
+        going_on = self._shareable and self.rig.persistent and not setup.cold
+        if going_on and not same_setup:
             self._asked_here.clear()
             self.rig.configure(setup)
+        if not (going_on and self.rig.persistent):  # a host that must start anew also gets a clean home
+            self.installed().configure(setup)
         self._last_scenario = ""
         self._asked_here[repr(question)] = turn = self.rig.ask(question)
         self._shareable = turn.completed and not setup.cold
