@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tomllib
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,7 @@ from hostgate.core.secrets import Secrets
 from hostgate.system.files import files_in, holds
 from hostgate.system.janitor import remove_tree
 from hostgate.system.process import wait_until
-from hostgate_corpus.samples import faults, write_sample
+from hostgate_corpus.samples import write_sample
 from support import commit, hostgate
 
 pytestmark = pytest.mark.host
@@ -27,8 +26,6 @@ slow = pytest.mark.slow
 
 QUICKEST = "claude-code"
 OTHERS = ("codex", "openclaw-1", "openclaw-2", "hermes", "opencode")
-FAULTS = faults("capture")
-MAIN_FAULTS = ("30-nothing-captured", "31-captured-twice")
 
 
 @pytest.fixture
@@ -74,23 +71,6 @@ def test_the_sample_gives_go(tmp_path):
     ran = hostgate("release-check", "--repo", tmp_path / "sample", out=tmp_path / "out")
     assert ran.report["decision"] == "GO", ran
     assert {f"capture/{host}/once" for host in (QUICKEST, *OTHERS)} <= set(ran.cells)
-
-
-@pytest.mark.parametrize(
-    ("name", "host"),
-    [
-        *(pytest.param(name, QUICKEST, marks=() if name == "31-captured-twice" else slow) for name in FAULTS),
-        *(pytest.param(name, host, marks=slow) for name in MAIN_FAULTS for host in OTHERS),
-    ],
-)
-def test_a_fault_turns_its_cells_red(flags, name, host):
-    fault = FAULTS[name]
-    ran = run(flags(*fault.red, *fault.green, host=host, fault=name, wait=5))
-    assert ran.code == 1, ran
-    for cell, found in ran.cells.items():
-        red = any(fnmatchcase(cell, glob) for glob in fault.red)
-        assert found["verdict"] == ("FAIL" if red else "PASS"), ran
-        assert not red or re.search(fault.says, found["reason"]), ran
 
 
 @slow

@@ -6,7 +6,7 @@ from benchmarks.faults import hosts_for, misses
 from hostgate.api.registry import HOSTS
 from hostgate_corpus.samples import faults, sample_names
 
-WAITS_FOR_A_DEADLINE = ("21-",)
+WAITS_FOR_A_DEADLINE = ("21-", "30-first-", "30-wrong-")
 
 
 def runs():
