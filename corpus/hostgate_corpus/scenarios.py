@@ -9,8 +9,8 @@ from hostgate.core.turn import Question, Setup, Turn
 from hostgate.system.mcp import McpReport, probe
 
 if TYPE_CHECKING:  # planning imports this module, and must stay quick
-    from hostgate.run.checks import Checks
-    from hostgate.run.lab import Lab
+    from hostgate.run.worker.checks import Checks
+    from hostgate.run.worker.lab import Lab
 
 
 class Order(IntEnum):

@@ -50,14 +50,11 @@ def test_the_driver_conforms_and_never_touches_the_users_home(host, tmp_path):
 
 @pytest.mark.slow
 def test_a_traced_run_connects_to_loopback_alone(host, tmp_path):
-    conform(host, tmp_path / "warm")  # downloads are not turns
     trace = tmp_path / "trace"
-    conform(
-        host,
-        tmp_path,
-        ["strace", "-f", "--seccomp-bpf", "--status=successful,failed", "-e", "trace=connect", "-o", trace],
-    )
-    connects = [line for line in trace.read_text().splitlines() if "AF_INET" in line]
+    strace = ["strace", "-f", "--seccomp-bpf", "--status=successful,failed", "--trace=connect,execve", "-o", trace]
+    conform(host, tmp_path, strace)
+    in_worker = trace.read_text().partition("hostgate.run.worker")[2]  # downloads come before it
+    connects = [line for line in in_worker.splitlines() if " connect(" in line and "AF_INET" in line]
     outside = [line for line in connects if not re.search(r'"(127\.[\d.]+|::1|::ffff:127\.[\d.]+)"', line)]
     assert len(connects) > len(outside)
     assert [line for line in outside if not re.search("ENETUNREACH|EADDRNOTAVAIL", line)] == []

@@ -15,7 +15,7 @@ from hostgate.core.host import Inspection, Outcome
 from hostgate.core.record import Verdict
 from hostgate.core.turn import Tool, Turn
 from hostgate.recorder.serving import Servers
-from hostgate.run.checks import Checks
+from hostgate.run.worker.checks import Checks
 from hostgate.system import process
 from hostgate.system.toolbox import Toolbox
 from hostgate_corpus import samples

@@ -6,7 +6,7 @@ import pytest
 
 from hostgate.core.host import Inspection
 from hostgate.core.record import Verdict
-from hostgate.run.checks import Checks
+from hostgate.run.worker.checks import Checks
 from hostgate.system.profile import Profile
 from hostgate_corpus.learning import cases
 from hostgate_corpus.learning.config import LearningConfig

@@ -6,8 +6,8 @@ from hostgate.core.errors import MachineError, NotRunError
 from hostgate.core.record import Verdict
 from hostgate.core.template import render
 from hostgate.core.text import excerpt
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate_corpus.capture import judging
 from hostgate_corpus.capture.client import Thread
 from hostgate_corpus.capture.config import CaptureConfig

@@ -10,7 +10,7 @@ from hostgate.core.errors import MachineError
 from hostgate.core.model import Json
 from hostgate.core.template import render, shell_command
 from hostgate.core.turn import Call, Question, Turn
-from hostgate.run.lab import Lab
+from hostgate.run.worker.lab import Lab
 from hostgate.system.process import Result, wait_until
 from hostgate_corpus.capture.client import Thread
 from hostgate_corpus.capture.config import CaptureConfig, Replay

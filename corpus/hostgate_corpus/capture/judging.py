@@ -4,7 +4,7 @@ import json
 
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Turn
-from hostgate.run.checks import Checks
+from hostgate.run.worker.checks import Checks
 from hostgate_corpus.capture.client import Thread
 from hostgate_corpus.capture.config import CaptureConfig, ToolCall
 from hostgate_corpus.capture.conversation import Marked

@@ -7,7 +7,7 @@ from itertools import groupby
 from hostgate.core.model import Json
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Question, Turn
-from hostgate.run.checks import Checks
+from hostgate.run.worker.checks import Checks
 from hostgate.system.process import wait_until
 from hostgate_corpus.learning.bench import WAITING, Bench, Task
 from hostgate_corpus.learning.distiller import UNUSABLE

@@ -6,9 +6,9 @@ from hostgate.core.errors import InputError, PluginError
 from hostgate.core.record import Verdict
 from hostgate.core.template import render
 from hostgate.core.text import excerpt, printable, suggest
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
-from hostgate.run.rig import Rig
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
+from hostgate.run.worker.rig import Rig
 from hostgate.system.files import differences, files_in
 from hostgate_corpus.learning import baselines
 from hostgate_corpus.learning.bench import Bench

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hostgate.core.template import shell_command
 from hostgate.core.text import excerpt, printable
-from hostgate.run.rig import Rig
+from hostgate.run.worker.rig import Rig
 from hostgate.system.files import walk, world_writable
 from hostgate.system.process import Result
 from hostgate_corpus.learning.config import LearningConfig

@@ -3,8 +3,8 @@
 from hostgate.core.plan import Cell
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Call, Question, Setup
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import differences, files_in
 from hostgate_corpus import scenarios
 from hostgate_corpus.lifecycle.config import LifecycleConfig

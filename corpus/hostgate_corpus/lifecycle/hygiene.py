@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Turn
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import grep, holds
 from hostgate_corpus import scenarios
 from hostgate_corpus.lifecycle.config import LifecycleConfig

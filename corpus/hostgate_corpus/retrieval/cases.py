@@ -6,8 +6,8 @@ from collections import deque
 from hostgate.core.plan import Cell
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Question, Setup, Turn
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import grep, tail
 from hostgate.system.sandbox import free_port
 from hostgate_corpus import scenarios

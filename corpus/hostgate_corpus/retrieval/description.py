@@ -4,8 +4,8 @@ from hostgate.core.artifact import Artifact
 from hostgate.core.record import Demand
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Question, Setup, Turn
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import files_in, holds
 from hostgate_corpus import scenarios
 from hostgate_corpus.retrieval.config import RetrievalConfig

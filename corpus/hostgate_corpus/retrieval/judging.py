@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Setup, Turn
 from hostgate.recorder.reading import steady
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import grep
 from hostgate_corpus.retrieval.prompts import FACTS, POSITIVE, SKILL
 

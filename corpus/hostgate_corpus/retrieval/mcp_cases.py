@@ -4,8 +4,8 @@ from pathlib import PurePath
 
 from hostgate.core.plan import Cell
 from hostgate.core.turn import Setup
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate_corpus import scenarios
 from hostgate_corpus.retrieval.config import RetrievalConfig
 from hostgate_corpus.retrieval.judging import retrieves, unprompted

@@ -4,7 +4,6 @@ import json
 import textwrap
 from pathlib import Path
 
-from hostgate import run
 from hostgate.api.registry import SUITES
 from hostgate.cli.flags import Flags
 from hostgate.cli.opening import open_project, options, pairs
@@ -14,10 +13,11 @@ from hostgate.core.model import Json
 from hostgate.core.plan import Cell
 from hostgate.core.record import Record, Verdict
 from hostgate.core.text import suggest
+from hostgate.run import worker
 from hostgate.run.planning import make_plan
 from hostgate.run.single import run_cell
 
-_TEST = f"{Path(run.__file__).with_name('one_turn.py')}::test_turn"
+_TEST = f"{Path(worker.__file__).with_name('one_turn.py')}::test_turn"
 
 
 def _arguments(text: str) -> Json:

@@ -1,1 +1,1 @@
-"""From a plan to records: workers, the lab that cases use, and the record store."""
+"""From a plan to records: the main process's side, and in `worker/` the side that runs with loopback only."""

@@ -19,9 +19,9 @@ from hostgate.recorder import reading
 from hostgate.recorder.proxy import RefusingProxy
 from hostgate.recorder.server import Recorder
 from hostgate.run.job import Job
-from hostgate.run.keys import KeyWatch
-from hostgate.run.logs import LogWindow
 from hostgate.run.settings import read_settings, write_settings
+from hostgate.run.worker.keys import KeyWatch
+from hostgate.run.worker.logs import LogWindow
 from hostgate.system import janitor
 from hostgate.system.files import differences
 from hostgate.system.process import run, wait_until

@@ -5,8 +5,8 @@ from dataclasses import replace
 from hostgate.core.plan import Cell
 from hostgate.core.turn import Call, Question, Setup
 from hostgate.recorder.reading import steady
-from hostgate.run.checks import Checks
-from hostgate.run.lab import Lab
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.lab import Lab
 from hostgate.system.files import lines, tail
 
 _SHOWN_LOG_BYTES = 20_000

@@ -13,10 +13,10 @@ from hostgate.api.registry import SUITES
 from hostgate.core.errors import BlockedError, HostgateError, NotRunError, PluginError
 from hostgate.core.plan import Cell
 from hostgate.core.record import Condition, Record, Verdict, outcome
-from hostgate.run.checks import Checks
-from hostgate.run.evidence import Evidence
-from hostgate.run.lab import Lab
 from hostgate.run.store import Store
+from hostgate.run.worker.checks import Checks
+from hostgate.run.worker.evidence import Evidence
+from hostgate.run.worker.lab import Lab
 
 _CELL = pytest.StashKey[Cell]()
 _STOPPED = "stopped"

@@ -22,11 +22,11 @@ from hostgate.recorder.reading import Baseline
 from hostgate.recorder.relay import RelayLink
 from hostgate.recorder.server import Recorder
 from hostgate.recorder.serving import Servers
-from hostgate.run.controls import shared_control
 from hostgate.run.job import Job
 from hostgate.run.outside import MODEL, route
 from hostgate.run.project import suite_configs
-from hostgate.run.rig import Rig, Snapshot
+from hostgate.run.worker.controls import shared_control
+from hostgate.run.worker.rig import Rig, Snapshot
 from hostgate.system.cache import cache_root
 from hostgate.system.profile import Profile
 

@@ -8,8 +8,8 @@ import pytest
 
 from hostgate.core.errors import HostgateError
 from hostgate.run.job import Job
-from hostgate.run.lab import open_lab
-from hostgate.run.plugin import CellRunner, locate
+from hostgate.run.worker.lab import open_lab
+from hostgate.run.worker.plugin import CellRunner, locate
 from hostgate.system.janitor import adopt_orphans
 
 
