@@ -89,7 +89,8 @@ def report(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Those marked `host` download the real hosts on first use."""
     prepare(session, "test")
-    session.run("pytest", "-n", "auto", "--dist", "worksteal", "-m", "not slow", *session.posargs)
+    workers = str((os.cpu_count() or 1) + 1)  # many tests wait for a deadline
+    session.run("pytest", "-n", workers, "--dist", "worksteal", "-m", "not slow", *session.posargs)
 
 
 @nox.session
