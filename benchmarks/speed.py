@@ -29,7 +29,8 @@ def _tools(out: Path) -> dict[str, set[frozenset[str]]]:
 def check(folder: Path, sample: Path) -> Rows:
     """The whole release check, `--reuse`, and the baseline of both."""
     command = ("release-check", "--repo", sample, "--out")
-    hostgate(*command, folder / "warm", "--only", "lifecycle/*/turn")  # downloads the hosts
+    git_in(sample).tag("--delete", "v0.3.0")  # or the docs commit would have another previous release
+    hostgate(*command, folder / "warm", "--only", "control")  # downloads the hosts
     fast = measure(*command, folder / "fast")
     yield "Release check", f"{fast.wall:.0f} s, {fast.cpu:.0f} s of CPU, {len(verdicts(folder / 'fast'))} cells"
     yield "hostgate's own CPU in it", f"{fast.own_cpu:.1f} s, {fast.own_cpu / fast.cpu:.1%}"

@@ -116,6 +116,10 @@ def test_reuse_holds_until_an_input_changes(toy):
     assert reused() == {False}
     commit(toy.repository, {"README.md": "Only the docs change."})
     assert reused() == {True}
+    git(toy.repository, "tag", "v1.1.0", "HEAD~1")
+    again = [name for name, cell in toy.check("--reuse").cells.items() if cell["turns"] and not cell["reused"]]
+    assert again == ["lifecycle/toy/upgrade", "hygiene/toy/upgrade"]
+    git(toy.repository, "tag", "--delete", "v1.1.0")
     assert reused("--host-version", "toy=1.0.1") == {False}
     toy.change("pass")
     assert reused() == {False}

@@ -27,12 +27,12 @@ def fingerprints(
     stamps = {name: (path, path.stat().st_mtime) for name, path in programs.items()}
     every = digest(shared, stamps, _content(packages.current))
     upgrade = digest(_content(packages.previous), _content(packages.reversioned))
-    return {
-        name: digest(
-            every, cell.model_dump(), cell.stage == "upgrade" and upgrade, cell.reads_all and [*cells, upgrade]
-        )
-        for name, cell in cells.items()
-    }
+
+    def own(cell: Cell) -> object:
+        neighbours = [name for name, other in cells.items() if cell.reads_all and other.stage == cell.stage]
+        return cell.model_dump(), cell.stage == "upgrade" and upgrade, neighbours
+
+    return {name: digest(every, own(cell)) for name, cell in cells.items()}
 
 
 def _file(fingerprint: str) -> Path:
@@ -49,10 +49,11 @@ def recall(
 ) -> list[Record]:
     """Earlier records of the very same inputs and of a wanted verdict, as records of this plan."""
     earlier = (read_record(_file(prints[name])) for name in cells if prints[name] and wanted)
-    usable = [record for record in earlier if record and record.verdict in wanted]
-    if len(usable) < len(cells) and any(cell.reads_all for cell in cells.values()):
-        return []  # such a cell must see every turn again
-    return [_as_reused(record, plan) for record in usable]
+    usable = {record.cell: record for record in earlier if record and record.verdict in wanted}
+    # A cell that judges the turns of its stage must see them all again, or none.
+    running = {cell.stage for name, cell in cells.items() if name not in usable}
+    again = {cell.stage for cell in cells.values() if cell.reads_all and cell.stage in running}
+    return [_as_reused(record, plan) for name, record in usable.items() if cells[name].stage not in again]
 
 
 def _as_reused(record: Record, plan: Plan) -> Record:
