@@ -25,10 +25,10 @@ def excerpt(text: str, limit: int = 600) -> str:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest valid word, or all of them."""
-    options = sorted(choices)
+    options = sorted(set(choices))
     if near := difflib.get_close_matches(word, options, n=1):
         return f"Did you mean '{near[0]}'?"
-    return f"Choose from: {', '.join(options)}." if options else "There are none."
+    return f"Choose from: {excerpt(', '.join(options), 800)}." if options else "There are none."
 
 
 def for_terminal(text: str) -> str:

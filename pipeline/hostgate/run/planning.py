@@ -162,7 +162,7 @@ def _select(hosts: list[PlannedHost], cells: list[Cell], options: Options) -> li
         )
     for pattern in options.only:
         if not any(_matches(cell, pattern) for cell in offered):
-            hint = suggest(pattern, [cell.name if "/" in pattern else cell.id for cell in offered][:200])
+            hint = suggest(pattern, [cell.name if "/" in pattern else cell.id for cell in offered])
             raise InputError(f"--only '{pattern}' selects no cell; `hostgate plan` lists them. {hint}")
     return [cell for cell in offered if not options.only or any(_matches(cell, glob) for glob in options.only)]
 
