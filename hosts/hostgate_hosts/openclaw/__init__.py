@@ -118,7 +118,7 @@ class _OpenClaw:
         write_json(self._file(profile), config)
 
     def _command(self, profile: Profile) -> list[str | Path]:
-        return [profile.installation.executable]
+        return speed.command(profile.installation) if profile.speed else [profile.installation.executable]
 
     def _plugins(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> None:
         argv = [*self._command(profile), "plugins", *arguments]
@@ -162,10 +162,6 @@ class OpenClaw1(_OpenClaw):
     generation = 1
     install_flags = ("--force",)
     model_lookup = "pricing"
-
-    def _command(self, profile: Profile) -> list[str | Path]:
-        # The second generation has such a short cut built in.
-        return speed.command(profile.installation) if profile.speed else super()._command(profile)
 
 
 class OpenClaw2(_OpenClaw):

@@ -6,6 +6,15 @@ from hostgate.core.host import Installation
 
 # Otherwise each start and each reload asks every bundled provider for its models.
 CONFIG = {"models": {"mode": "replace"}}
+_NODE_FLAGS = (
+    "--no-lazy",  # so that the compile cache holds the functions too
+    # A start does little but allocate, and other hosts need the cores that a concurrent collector would take.
+    "--single-threaded-gc",
+    "--no-flush-bytecode",
+    "--initial-old-space-size=1000",
+    "--min-semi-space-size=32",
+    "--max-semi-space-size=32",
+)
 
 
 def environment(cache: Path) -> dict[str, str]:
@@ -18,8 +27,8 @@ def environment(cache: Path) -> dict[str, str]:
 
 
 def command(installation: Installation) -> list[str | Path]:
-    """OpenClaw with a short cut for its own imports, if it is the npm package and not a wrapper around that."""
+    """OpenClaw under the launcher, if it is the npm package and not a wrapper around that."""
     main = installation.executable.resolve()
     if main.name != "openclaw.mjs":
         return [installation.executable]
-    return [installation.programs["node"], Path(__file__).with_name("launch.mjs"), main]
+    return [installation.programs["node"], *_NODE_FLAGS, Path(__file__).with_name("launch.mjs"), main]
