@@ -7,7 +7,7 @@ from hostgate.core.errors import BlockedError
 from hostgate.system.files import files_in, read_json, write_json
 from hostgate.system.packing import npm_pack
 from hostgate.system.toolbox import Toolbox
-from hostgate_hosts import npm_plugins
+from hostgate_hosts.node_hosts import npm_plugins
 from support import commit, git
 
 pytestmark = pytest.mark.host

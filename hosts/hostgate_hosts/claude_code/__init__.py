@@ -11,12 +11,12 @@ from hostgate.core.model import Json
 from hostgate.system.files import write_json
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
-from hostgate_hosts import npm_plugins
 from hostgate_hosts.claude_code.dialect import ClaudeCodeDialect
 from hostgate_hosts.formats.claude_code import ClaudeCodeFormat
 from hostgate_hosts.formats.manifests import load, table
 from hostgate_hosts.marketplaces import MCP_WAIT_SECONDS, events, inspection, npm_platform
 from hostgate_hosts.marketplaces.print_mode import PrintModeHost
+from hostgate_hosts.node_hosts import npm_plugins
 
 _LOCK_FILES = ("npm-shrinkwrap.json", "package-lock.json")
 _STATES: dict[str, Literal["connected", "pending"]] = {"connected": "connected", "pending": "pending"}

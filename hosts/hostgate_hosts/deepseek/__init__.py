@@ -14,10 +14,10 @@ from hostgate.system.files import read_json, write_json
 from hostgate.system.process import Result
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
-from hostgate_hosts import npm_plugins
 from hostgate_hosts.deepseek import observing, provisioning
 from hostgate_hosts.deepseek.dialect import DeepSeekDialect
 from hostgate_hosts.deepseek.layers import Layers
+from hostgate_hosts.node_hosts import launch, npm_plugins
 
 # The adapter for other vendors' models is slow to import, and serves nothing until it is configured.
 _IDLE_ROW = "llm-pi-ai"
@@ -49,7 +49,6 @@ class DeepSeek:
             "DEEPSEEK_BASE_URL": profile.model_url,
             "DEEPSEEK_API_KEY": profile.model_key,
             "npm_config_update_notifier": "false",
-            **({"NODE_COMPILE_CACHE": str(profile.speed / "node")} if profile.speed else {}),
         }
 
     def _layers(self, profile: Profile) -> Layers:
@@ -60,7 +59,7 @@ class DeepSeek:
         return self.home(profile) / "profiles/.hostgate"
 
     def _dsh(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> Result:
-        return profile.run([profile.installation.executable, *arguments], env=self.environment(profile) | (env or {}))
+        return profile.run([*launch.command(profile), *arguments], env=self.environment(profile) | (env or {}))
 
     def prepare(self, profile: Profile) -> None:
         shutil.copytree(Path(__file__).with_name("rows"), self._own(profile))

@@ -12,15 +12,19 @@ from hostgate.core.errors import InputError
 from hostgate.core.host import HOLDS_SETTINGS, Inspection, Installation, Outcome, Placement, Wanted
 from hostgate.core.model import Json, merge
 from hostgate.system.files import read_json, write_json
+from hostgate.system.process import Argv
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
-from hostgate_hosts import npm_plugins
-from hostgate_hosts.openclaw import gateway, speed
+from hostgate_hosts.node_hosts import launch, npm_plugins
+from hostgate_hosts.openclaw import gateway
 from hostgate_hosts.openclaw.dialect import OpenClawDialect
 from hostgate_hosts.openclaw.loading import folder, inspection
 
 _VERSION = re.compile(r"(\d{4})\.(\d+)\.\d+[\w.-]*")
 _SECOND_GENERATION = (2026, 8)
+# Otherwise each start asks every bundled provider for its models, and checks and copies the web interface.
+_QUICK = {"models": {"mode": "replace"}, "gateway": {"controlUi": {"enabled": False}}}
+_ONE_PROCESS = {"OPENCLAW_NO_RESPAWN": "1", "OPENCLAW_PACKAGED_COMPILE_CACHE_RESPAWNED": "1"}
 
 
 def _generation(version: str) -> int | None:
@@ -87,7 +91,7 @@ class _OpenClaw:
 
     def environment(self, profile: Profile) -> dict[str, str]:
         own = {"OPENCLAW_NO_AUTO_UPDATE": "1", "OPENCLAW_DISABLE_BONJOUR": "1"}
-        return own | (speed.environment(profile.speed) if profile.speed else {})
+        return own | (_ONE_PROCESS if profile.speed else {})
 
     def prepare(self, profile: Profile) -> None:
         provider = {
@@ -113,12 +117,10 @@ class _OpenClaw:
             # Left alone, every home on the machine logs to one file in /tmp/openclaw.
             "logging": {"file": str(self._trace(profile)), "level": "debug"},
         }
-        if profile.speed:
-            config = merge(config, speed.CONFIG)
-        write_json(self._file(profile), config)
+        write_json(self._file(profile), merge(config, _QUICK) if profile.speed else config)
 
-    def _command(self, profile: Profile) -> list[str | Path]:
-        return speed.command(profile.installation) if profile.speed else [profile.installation.executable]
+    def _command(self, profile: Profile) -> Argv:
+        return launch.command(profile, Path(__file__).with_name("launch.cjs"))
 
     def _plugins(self, profile: Profile, *arguments: str | Path, env: dict[str, str] | None = None) -> None:
         argv = [*self._command(profile), "plugins", *arguments]

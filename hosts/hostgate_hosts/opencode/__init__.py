@@ -14,7 +14,7 @@ from hostgate.core.model import Json
 from hostgate.system.files import read_json, write_json
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
-from hostgate_hosts import npm_plugins
+from hostgate_hosts.node_hosts import npm_plugins
 from hostgate_hosts.opencode import observing
 from hostgate_hosts.opencode.config import Config
 from hostgate_hosts.opencode.dialect import OpenCodeDialect

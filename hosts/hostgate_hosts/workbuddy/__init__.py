@@ -9,13 +9,14 @@ from typing import Literal
 from hostgate.api.host import Desktop
 from hostgate.core.artifact import Artifact
 from hostgate.core.host import DESKTOP, Inspection, Installation, McpServer, Outcome, Placement, Wanted
-from hostgate.system.files import grep, lines, write_atomic
+from hostgate.system.files import grep
 from hostgate.system.process import Argv
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
 from hostgate_hosts.formats.workbuddy import WorkBuddyFormat
 from hostgate_hosts.marketplaces import inspection
 from hostgate_hosts.marketplaces.print_mode import PrintModeHost
+from hostgate_hosts.node_hosts import launch
 from hostgate_hosts.workbuddy.dialect import EXECUTE, CodeBuddyDialect
 
 _SWITCHES = (
@@ -68,14 +69,7 @@ class WorkBuddy(PrintModeHost):
         }
 
     def launcher(self, profile: Profile) -> Argv:
-        executable = profile.installation.executable
-        if not profile.speed or next(lines(executable)) != "#!/usr/bin/env node":
-            return [executable]
-        # Only with --no-lazy does the cache hold the functions too. NODE_COMPILE_CACHE would reach the plugin as well.
-        preload = profile.speed / "compile-cache.cjs"
-        if not preload.exists():
-            write_atomic(preload, "require('node:module').enableCompileCache(__dirname)\n")
-        return [profile.installation.programs["node"], "--no-lazy", "--require", preload, executable]
+        return launch.command(profile)
 
     def prepare(self, profile: Profile) -> None:
         """The environment says it all."""

@@ -23,8 +23,8 @@ BYTES_PER_JOB = 1 << 30  # the largest host, with room to spare
 
 def default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # One more than the cores, as a host also waits: for a shutdown, a slow source or a time-out.
-    return max(1, min(cores + 1, int(psutil.virtual_memory().available) // BYTES_PER_JOB))
+    # More than the cores, as hosts also wait, and a short host that starts last would leave a core idle.
+    return max(1, min(cores + min(cores, 2), int(psutil.virtual_memory().available) // BYTES_PER_JOB))
 
 
 def allowed_jobs(project: Project, plan: Plan, options: Options) -> int:

@@ -1,12 +1,10 @@
-// node FLAG... launch.mjs OPENCLAW_MJS ARGUMENT...
-// Answers from memory what OpenClaw keeps asking about its own files, which no run changes. A plugin's are left to Node.
-import fs from 'node:fs'
-import { registerHooks } from 'node:module'
-import { fileURLToPath, pathToFileURL } from 'node:url'
+// The launcher of Node hosts, with answers from memory to what OpenClaw keeps asking about its own files.
+// No run changes those. A plugin's files are left to Node.
+const fs = require('node:fs')
+const { registerHooks } = require('node:module')
+const { fileURLToPath, pathToFileURL } = require('node:url')
 
-process.execArgv.length = 0 // a Worker refuses V8's flags, and plugins hand these on
-process.argv.splice(1, 1)
-const main = pathToFileURL(process.argv[1])
+const main = pathToFileURL(process.argv[3])
 const dist = new URL('dist/', main).href
 const root = fileURLToPath(new URL('.', main))
 
@@ -33,4 +31,4 @@ fs.realpathSync = Object.assign((path, options) => {
   return resolved.get(path)
 }, realpathSync)
 
-await import(main)
+require('../node_hosts/launch.cjs')

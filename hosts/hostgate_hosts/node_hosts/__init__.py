@@ -1,0 +1,1 @@
+"""What the drivers of hosts that run on Node share."""
