@@ -114,19 +114,37 @@ def merged(repository):
     return base, main, side, git(repository, "rev-parse", "HEAD")
 
 
-def test_a_merge_is_named_only_after_both_its_parents_pass_again(search, repository, merged):
+def test_a_merge_is_named_within_four_runs_once_both_its_parents_have_passed(search, repository, merged):
     base, main, side, merge = merged
     judge = FakeJudge(lambda subject, _: BAD if subject == merge else GOOD)
     answer = search(repository, base, merge, judge)
     assert [trial.subject for trial in (answer.culprit, *answer.parents)] == [merge, main, side]
-    assert judge.subjects(Purpose.CONFIRM) == [merge, main, side]
+    assert set(judge.subjects(Purpose.STEP)) == {main, side}
+    assert judge.subjects(Purpose.CONFIRM) == [merge, main]
 
 
-def test_a_merge_is_not_blamed_for_a_side_that_passed_by_luck(search, repository, merged):
+def test_a_spared_run_goes_to_the_side_of_a_merge_that_passed_by_luck(search, repository, merged):
     base, _, side, merge = merged
-    judge = FakeJudge(lambda subject, nth: BAD if subject == merge or (subject, nth) == (side, 2) else GOOD)
+
+    def read(subject, nth):
+        failing = subject == merge or (subject, nth) == (side, 2)
+        return Reading(BAD if failing else GOOD, reused=(subject, nth) == (side, 1))
+
     with pytest.raises(NoAnswerError, match="flaky"):
-        search(repository, base, merge, judge)
+        search(repository, base, merge, FakeJudge(read))
+
+
+def test_a_side_of_a_merge_that_the_search_never_ran_is_confirmed_first(search, repository, merged):
+    base, _, side, merge = merged
+    git(repository, "checkout", "--quiet", "side")
+    later = [commit(repository, {}, f"Later {number}") for number in range(4)]
+    git(repository, "checkout", "--quiet", "main")
+    git(repository, "merge", "--quiet", "--no-edit", "side")
+    tip = git(repository, "rev-parse", "HEAD")
+    judge = FakeJudge(lambda subject, _: BAD if subject in (merge, tip) else GOOD)
+    assert search(repository, base, tip, judge).culprit.subject == merge
+    assert set(later) & set(judge.subjects(Purpose.STEP)) and side not in judge.subjects(Purpose.STEP)
+    assert judge.subjects(Purpose.CONFIRM) == [merge, side]
 
 
 def test_a_good_end_on_another_branch_works(search, repository, merged):

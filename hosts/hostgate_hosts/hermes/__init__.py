@@ -92,7 +92,7 @@ class Hermes:
         return variables
 
     def _hermes(self, profile: Profile, *arguments: str) -> Result:
-        return launch.run(profile, arguments, self.environment(profile), PRELOAD)
+        return launch.run(profile, arguments, self.environment(profile), PRELOAD, light=arguments[0] != "chat")
 
     def _config(self, profile: Profile) -> Json:
         return dict(yaml.safe_load((self.home(profile) / "config.yaml").read_bytes()))

@@ -44,11 +44,16 @@ def environment(profile: Profile, *, stop_threads: Sequence[str] = ()) -> dict[s
     return variables
 
 
-def run(profile: Profile, arguments: Sequence[str], env: Mapping[str, str], preload: Sequence[str]) -> Result:
-    """Run the host's command. `preload` names libraries that read nothing of the profile when they are imported."""
+def run(
+    profile: Profile, arguments: Sequence[str], env: Mapping[str, str], preload: Sequence[str], *, light: bool = False
+) -> Result:
+    """Run the host's command. `preload` names libraries that read nothing of the profile when they are imported.
+
+    A `light` command needs few of them. It runs cold, while the fork server gets ready for the turn that follows.
+    """
     python = Interpreter.of(profile.installation).python
     # A target's own PYTHONPATH could put a plugin's code among the libraries.
     forks = profile.speed and "PYTHONPATH" not in profile.env
     prefix = forking.prefix(profile, python, preload, {**profile.env, **env}) if forks else []
     command = [str(profile.installation.executable), *arguments]
-    return replace(profile.run([*prefix, *command], env=env), argv=tuple(command))
+    return replace(profile.run(command if light else [*prefix, *command], env=env), argv=tuple(command))

@@ -26,9 +26,10 @@ from hostgate.core.text import printable
 from hostgate.recorder.serving import Servers
 from hostgate.run.manual import FOLDER
 from hostgate.run.planning import make_plan
-from hostgate.run.project import Project, suite_configs
+from hostgate.run.project import Project
 from hostgate.run.settings import write_settings
 from hostgate.run.single import run_cell
+from hostgate.run.suites import suite_configs
 from hostgate.system.files import write_atomic
 from hostgate.system.janitor import remove_tree
 

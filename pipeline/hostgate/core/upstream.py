@@ -1,9 +1,17 @@
-"""A real service outside the sandbox. This stays in the main process."""
+"""A real service outside the sandbox. Its address and key stay in the main process."""
 
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from hostgate.core.errors import InputError
+
+MODEL = "model"
+"""The live model's name among a host's upstreams. The others are named after their suites."""
+
+
+def route(label: str, name: str) -> str:
+    """What a host's worker calls one of its upstreams."""
+    return f"{label}.{name}"
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,12 @@ DOWNLOADS_AT_ONCE = 3
 BYTES_PER_JOB = 1 << 30  # the largest host, with room to spare
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = _cores()
     # More than the cores, as hosts also wait, and a short host that starts last would leave a core idle.
     return max(1, min(cores + min(cores, 2), int(psutil.virtual_memory().available) // BYTES_PER_JOB))
 
@@ -41,6 +45,7 @@ def execute(
     slowest_first = sorted(by_host, key=lambda host: -HOSTS[host.driver].turn_seconds * len(by_host[host]))
     hosts = [host for host in slowest_first if by_host[host]]
     jobs = allowed_jobs(project, plan, options)
+    spare_core = len(hosts) < min(jobs, _cores())
     STOP.clear()
     with (
         using_cache(),
@@ -52,7 +57,7 @@ def execute(
         try:
             for run in runs:
                 downloads.submit(run.provision)
-            first = [workers.submit(run.run) for run in runs if not run.waits]
+            first = [workers.submit(run.run, spare_core=spare_core) for run in runs if not run.waits]
             for future in [*first, *[workers.submit(run.run, first) for run in runs if run.waits]]:
                 future.result()
         except BaseException:

@@ -1,11 +1,11 @@
 """Takes one host's cells from the build to their records. Whatever goes wrong, every cell gets one."""
 
 import platform
-import secrets
 import time
 import traceback
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from typing import Any
 
 from hostgate.api.registry import HOSTS, SUITES
@@ -15,16 +15,17 @@ from hostgate.core.host import Installation
 from hostgate.core.plan import Cell, Plan, PlannedHost
 from hostgate.core.record import Condition, RanOn, Record, Verdict, outcome
 from hostgate.core.text import printable
+from hostgate.core.upstream import MODEL
 from hostgate.run import manual, reuse
 from hostgate.run.job import Job
 from hostgate.run.options import Options
-from hostgate.run.outside import MODEL, Outside
+from hostgate.run.outside import Outside
 from hostgate.run.packages import Packager, Packages, contract_conditions, required_programs
 from hostgate.run.progress import Progress
 from hostgate.run.project import Project
 from hostgate.run.provisioning import provision
 from hostgate.run.store import Store
-from hostgate.run.supervising import supervise
+from hostgate.run.supervising import Worker, start_worker
 from hostgate.system.cache import cache_root
 from hostgate.system.sandbox import isolation, port_taken, user_environment
 from hostgate.system.toolbox import Toolbox
@@ -54,6 +55,8 @@ class HostRun:
         self._installation: Future[Installation] = Future()
         self._ran_on = RanOn(system=platform.platform())
         self._packages: Packages | None = None
+        self._running = ExitStack()
+        self._worker: Worker | None = None
 
     def _say(self, status: str) -> None:
         self._progress.status(self._host.label, status)
@@ -68,10 +71,14 @@ class HostRun:
         except BaseException as error:
             self._installation.set_exception(error)
 
-    def run(self, after: Iterable[Future[None]] = ()) -> None:
+    def run(self, after: Iterable[Future[None]] = (), *, spare_core: bool = False) -> None:
+        """With a spare core, the worker starts during the build."""
         wait(after)
         try:
-            self._run()
+            with self._running:
+                if spare_core and self._needs_host:
+                    self._start_worker()
+                self._run()
         except BlockedError as error:
             self._settle_rest(outcome(Verdict.BLOCKED, printable(str(error))))
         except (HostgateError, OSError) as error:
@@ -79,6 +86,10 @@ class HostRun:
         except Exception:  # a bug in hostgate or a driver must not stop the other hosts
             self._settle_rest(outcome(Verdict.ERROR, printable(traceback.format_exc())))
         self._say("")
+
+    def _start_worker(self) -> Worker:
+        self._worker = self._worker or self._running.enter_context(start_worker(self._project.scratch))
+        return self._worker
 
     def _settle(self, cells: Iterable[Cell], *conditions: Condition, **more: Any) -> None:
         shipped = self._packages.current.shipped if self._packages else None
@@ -195,9 +206,9 @@ class HostRun:
         if not self._pending:
             return
         model = self._upstreams.get(MODEL)
-        # Hosts tell the model their folder. A name of this form reads the same in every worker's baseline.
-        (folder := self._project.scratch / f"w0{secrets.token_hex(4)}").mkdir()
+        worker = self._start_worker()
         self._work(
+            worker,
             Job(
                 plan=self._plan.digest,
                 host=self._host,
@@ -211,7 +222,7 @@ class HostRun:
                 previous=packages.previous,
                 reversioned=packages.reversioned,
                 ran_on=self._ran_on,
-                folder=folder,
+                folder=worker.folder,
                 out=self._store.folder,
                 controls=self._options.controls,
                 fresh=self._options.fresh,
@@ -222,7 +233,7 @@ class HostRun:
                 backends=tuple(name for name in self._upstreams if name != MODEL),
                 live_model=model.model if model else "",
                 live_timeout=model.timeout if model else 0,
-            )
+            ),
         )
 
     def _environ(self) -> dict[str, str]:
@@ -248,11 +259,14 @@ class HostRun:
             self._done(record)
         return bool(written)
 
-    def _work(self, job: Job) -> None:
+    def _work(self, worker: Worker, job: Job) -> None:
         self._say("running")
         try:
-            last_words = supervise(job, self._collect)
+            with self._running:
+                worker.run(job, self._collect)
         finally:
             for line in job.told():
                 self._progress.tell(self._host.label, line)
-        self._settle_rest(outcome(Verdict.ERROR, printable(f"The worker ended before this cell.\n{last_words}")))
+        self._collect()
+        why = f"The worker ended before this cell.\n{worker.last_words()}"
+        self._settle_rest(outcome(Verdict.ERROR, printable(why)))

@@ -9,6 +9,8 @@ from hostgate.core.plan import Cell, PlannedHost
 from hostgate.core.record import RanOn
 from hostgate.core.target import HostConfig, Target
 
+JOB_FILE = "job.json"
+
 
 class Job(Model):
     plan: str  # its digest

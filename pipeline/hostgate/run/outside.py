@@ -10,11 +10,10 @@ from pathlib import Path
 from hostgate.api.registry import SUITES
 from hostgate.core.errors import InputError
 from hostgate.core.plan import PlannedHost
-from hostgate.core.upstream import Upstream
-from hostgate.run.project import Project, suite_configs
+from hostgate.core.upstream import MODEL, Upstream, route
+from hostgate.run.project import Project
+from hostgate.run.suites import suite_configs
 from hostgate.system.sandbox import user_environment
-
-MODEL = "model"
 
 
 def _live_model(driver: str, environ: Mapping[str, str]) -> Upstream:
@@ -47,10 +46,6 @@ def upstreams_of(project: Project, host: PlannedHost, *, live: bool) -> dict[str
 class Outside:
     socket: Path | None
     upstreams: dict[str, dict[str, Upstream]]  # by host label
-
-
-def route(label: str, name: str) -> str:
-    return f"{label}.{name}"
 
 
 @contextmanager

@@ -17,7 +17,8 @@ from hostgate.core.record import Condition, Verdict, outcome
 from hostgate.core.text import suggest
 from hostgate.run.manual import manual_records
 from hostgate.run.options import Options
-from hostgate.run.project import Project, check_target, suite_configs
+from hostgate.run.project import Project, check_target
+from hostgate.run.suites import suite_configs
 from hostgate.system.files import files_in, sha256
 from hostgate.system.toolbox import check_version
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from hostgate.api.registry import HOSTS, SUITES
 from hostgate.builder.source import Source
@@ -11,6 +10,7 @@ from hostgate.core.host import HOLDS_SETTINGS
 from hostgate.core.target import TARGET_FILE, HostConfig, Target
 from hostgate.core.template import BUILD_PLACEHOLDERS, HOST_PLACEHOLDERS, placeholders
 from hostgate.core.text import suggest
+from hostgate.run.suites import suites_of
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,6 @@ class Project:
     target: Target
     target_folder: Path
     scratch: Path
-
-
-def suites_of(target: Target, driver: str) -> tuple[str, ...]:
-    """The suites that run on a host: the listed ones first, as the first that has a probe supplies it."""
-    listed = target.hosts[driver].suites
-    listed = target.plugin.suites if listed is None else listed
-    always = sorted(name for name in SUITES.names() if SUITES[name].always)
-    return tuple(dict.fromkeys([*(SUITES.check(name) for name in listed if name != "contracts"), *always]))
-
-
-def suite_configs(target: Target, driver: str) -> dict[str, Any]:
-    return {name: target.suite_config(name, driver, SUITES[name].config) for name in suites_of(target, driver)}
 
 
 def _check_keys(where: str, model: Target | HostConfig) -> None:

@@ -4,7 +4,7 @@ import itertools
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
-from subprocess import PIPE, Popen
+from subprocess import PIPE
 
 import psutil
 
@@ -13,7 +13,7 @@ from hostgate.core.host import McpServer
 from hostgate.core.model import Json
 from hostgate.system.channel import Channel
 from hostgate.system.janitor import command_lines
-from hostgate.system.process import spawn, wait_until
+from hostgate.system.process import ends, spawn
 from hostgate.system.profile import Profile
 
 _LINGER_SECONDS = 0.3  # a server that quits after its answer has gone by then
@@ -77,15 +77,11 @@ def probe(profile: Profile, server: McpServer) -> McpReport:
         client.request("initialize", hello)
         client.notify("notifications/initialized")
         report.tools = client.tools()
-        _ends(child, _LINGER_SECONDS)
+        ends(child, _LINGER_SECONDS)
         client.request("ping", {})
         report.alive = True
         with suppress(psutil.Error, IndexError):
             report.command_line = command_lines([psutil.Process(child.pid)])[0]
         channel.close()
-        report.ends_with_stdin = _ends(child, _EXIT_SECONDS)
+        report.ends_with_stdin = ends(child, _EXIT_SECONDS)
     return report
-
-
-def _ends(child: Popen[bytes], seconds: float) -> bool:
-    return wait_until(lambda: child.poll() is not None, seconds, 0.01)

@@ -106,6 +106,11 @@ def spawn(
                     _signal_group(child, signal.SIGKILL)
 
 
+def ends(child: subprocess.Popen[bytes], seconds: float) -> bool:
+    """Wait that long at most. `Popen.wait` would notice the end up to 50 ms late."""
+    return wait_until(lambda: child.poll() is not None, seconds, 0.005)
+
+
 def run(
     argv: Argv, *, env: Mapping[str, str], cwd: Path, timeout: float, stdin: str = "", log: Path | None = None
 ) -> Result:
@@ -122,8 +127,7 @@ def run(
         cut_short = ""
         with spawn(argv, env=env, cwd=cwd, stdin=given, stdout=out, stderr=err, grace=1) as child:
             while child.poll() is None and not cut_short:
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(0.1)
+                ends(child, 0.1)
                 check_stop()
                 if size(out) + size(err) - err_start > MAX_OUTPUT_BYTES:
                     cut_short = f"Ended after printing more than {MAX_OUTPUT_BYTES >> 20} MiB."

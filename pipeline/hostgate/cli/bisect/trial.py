@@ -21,6 +21,7 @@ class Reading:
     reason: str = ""
     inputs: str = ""  # the record's fingerprint, if it has one
     error: bool = False  # hostgate, the machine or the bare host broke
+    reused: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def read_rows(subject: str, rows: Sequence[Row], *, builds_alone: bool) -> Trial
             reason=f"{row.label} {row.record.reason}".strip(),
             inputs=row.record.fingerprint,
             error=row.verdict is Verdict.ERROR,
+            reused=row.record.reused,
         )
         for row in rows
     }

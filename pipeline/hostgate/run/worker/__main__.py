@@ -1,5 +1,9 @@
-"""A worker: one pytest process for one host, with loopback only. `python -m hostgate.run.worker JOB`."""
+"""A worker: one pytest process for one host, with loopback only.
 
+It starts in its own folder, and finds its job there once its stdin has closed.
+"""
+
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -7,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from hostgate.core.errors import HostgateError
-from hostgate.run.job import Job
+from hostgate.run.job import JOB_FILE, Job
 from hostgate.run.worker.lab import open_lab
 from hostgate.run.worker.plugin import CellRunner, locate
 from hostgate.system.janitor import adopt_orphans
@@ -30,6 +34,8 @@ def work(job: Job) -> int:
     ]
     arguments += ["--import-mode=importlib", "--continue-on-collection-errors", "--tb=short", "-qs"]
     arguments += ["--basetemp", str(job.folder / "pytest")]
+    if not any(cell.plain for cell in job.cells):  # the suites' cases state conditions, not assertions
+        arguments += ["--assert=plain"]
     sys.path += [str(locate(cell, job.target_folder)[0].parent) for cell in job.cells if cell.plain]  # for its helpers
     with open_lab(job) as lab:
         runner = CellRunner(lab)
@@ -37,7 +43,9 @@ def work(job: Job) -> int:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # no collection need walk the libraries, least of all the one at the end
+    sys.stdin.read()
     try:
-        sys.exit(work(Job.model_validate_json(Path(sys.argv[1]).read_bytes())))
+        sys.exit(work(Job.model_validate_json(Path(JOB_FILE).read_bytes())))
     except HostgateError as error:  # from a suite's stage
         sys.exit(str(error))

@@ -16,6 +16,7 @@ from hostgate.core.model import Json
 from hostgate.core.secrets import Secrets
 from hostgate.core.text import excerpt
 from hostgate.core.turn import Question, Setup, Turn
+from hostgate.core.upstream import MODEL, route
 from hostgate.recorder.live import LiveModel
 from hostgate.recorder.proxy import RefusingProxy
 from hostgate.recorder.reading import Baseline
@@ -23,8 +24,7 @@ from hostgate.recorder.relay import RelayLink
 from hostgate.recorder.server import Recorder
 from hostgate.recorder.serving import Servers
 from hostgate.run.job import Job
-from hostgate.run.outside import MODEL, route
-from hostgate.run.project import suite_configs
+from hostgate.run.suites import suite_configs
 from hostgate.run.worker.controls import shared_control
 from hostgate.run.worker.rig import Rig, Snapshot
 from hostgate.system.cache import cache_root
