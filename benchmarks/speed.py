@@ -34,6 +34,7 @@ def check(folder: Path, sample: Path) -> Rows:
     fast = measure(*command, folder / "fast")
     yield "Release check", f"{fast.wall:.0f} s, {fast.cpu:.0f} s of CPU, {len(verdicts(folder / 'fast'))} cells"
     yield "hostgate's own CPU in it", f"{fast.own_cpu:.1f} s, {fast.own_cpu / fast.cpu:.1%}"
+    yield "The hosts' CPU in it", ", ".join(f"{host} {seconds:.0f} s" for host, seconds in fast.host_cpu.items())
     yield "hostgate's largest process", f"{fast.own_megabytes:.0f} MB"
     (sample / "README.md").write_text("Only the docs change.\n", encoding="utf-8")
     git_in(sample).commit("-am", "Change the docs", env=FIXED_AUTHOR)

@@ -57,3 +57,13 @@ def test_a_git_dependency_is_blocked_and_not_blamed_on_the_plugin(tmp_path):
     artifact = plugin(tmp_path, dependencies={"library": f"git+{(tmp_path / 'library').as_uri()}"})
     with pytest.raises(BlockedError, match="library comes from git"):
         npm_plugins.fetch(Toolbox(tmp_path), artifact)
+
+
+def test_two_releases_share_a_download_only_if_they_need_the_same(tmp_path):
+    tools, fetched = Toolbox(tmp_path), []
+    for number, version in enumerate(("2.0.0", "2.1.3", "2.0.0")):
+        artifact = plugin(tmp_path / str(number), dependencies={"ms": version})
+        npm_plugins.fetch(tools, artifact)
+        fetched.append([name for name in files_in(artifact.dependencies) if name.endswith(".tgz")])
+    assert fetched == [["ms-2.0.0.tgz"], ["ms-2.1.3.tgz"], ["ms-2.0.0.tgz"]]
+    assert len(list(tools.home.glob("*/node_modules"))) == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 from hostgate.core.host import Installation, Wanted
 from hostgate.system.cache import cache_root
 from hostgate.system.files import read_json, sha256, write_json
-from hostgate.system.toolbox import Toolbox, check_version
+from hostgate.system.toolbox import Toolbox
 
 PACKAGE = "@deepseek-ai/dsh"
 _LOCK = Path(__file__).with_name("lock")
@@ -15,9 +15,7 @@ _LOCK = Path(__file__).with_name("lock")
 def _install(tools: Toolbox, pnpm: Path, wanted: str | None) -> Path:
     manifest = read_json(_LOCK / "package.json")
     pinned = manifest["dependencies"][PACKAGE]
-    if wanted == "latest":
-        wanted = tools.run(["npm", "view", "--prefer-online", PACKAGE, "version"]).check().stdout.strip()
-    version = check_version(wanted or pinned)
+    version = tools.npm_version(PACKAGE, wanted or pinned)
 
     def fill(prefix: Path) -> None:
         if version == pinned:

@@ -7,13 +7,13 @@ package manager, whichever it is, resolves and installs them as it would for a u
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hostgate.core.artifact import Artifact
 from hostgate.core.errors import BlockedError
-from hostgate.core.model import Json
+from hostgate.core.model import Json, digest
 from hostgate.system.archive import unpack
 from hostgate.system.files import read_json, write_json
 from hostgate.system.toolbox import Toolbox
@@ -67,7 +67,17 @@ def fetch(tools: Toolbox, artifact: Artifact, *, peers: bool = True, dev: bool =
         sibling = _manifest(unpack(file, folder / "siblings" / file.name) / "package")
         siblings[sibling["name"]] = f"file:{file}"
         shutil.copy(file, artifact.dependencies / _tarball(sibling["name"], sibling["version"]))
-    write_json(folder / "package.json", _project(artifact, kinds, siblings))
+    project = _project(artifact, kinds, siblings)
+    # The previous release and a re-versioned copy mostly need the same packages.
+    if not (fetched := tools.home / f"npm-{digest(project, peers)[:16]}").exists():
+        _download(tools, folder, project, siblings, peers=peers).rename(fetched)
+    shutil.copytree(fetched, artifact.dependencies, dirs_exist_ok=True)
+
+
+def _download(tools: Toolbox, folder: Path, project: Json, siblings: Container[str], *, peers: bool) -> Path:
+    """A new folder with the index and the tarballs that a project resolves to."""
+    write_json(folder / "package.json", project)
+    (into := folder / "fetched").mkdir()
     install = [
         "npm",
         "install",
@@ -93,8 +103,9 @@ def fetch(tools: Toolbox, artifact: Artifact, *, peers: bool = True, dev: bool =
         if name not in siblings and (folder / path).is_dir():  # not so for another platform's, or a development one
             downloads.add(f"{name}@{version}")
     if downloads:
-        tools.run(["npm", "pack", "--pack-destination", artifact.dependencies, *sorted(downloads)]).check()
-    write_json(artifact.dependencies / _INDEX, index)
+        tools.run(["npm", "pack", "--pack-destination", into, *sorted(downloads)]).check()
+    write_json(into / _INDEX, index)
+    return into
 
 
 def _listing(name: str, versions: Json, url: str) -> Json:

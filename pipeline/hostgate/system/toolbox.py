@@ -119,18 +119,22 @@ class Toolbox:
         listed = self.run(["npm", "view", "--prefer-online", "--json", package, "versions"]).check().stdout
         return re.findall(r'"([^"]+)"', listed)
 
+    def npm_version(self, package: str, wanted: str) -> str:
+        """The exact version that `wanted`, which may be "latest", stands for."""
+        self.node()
+        if wanted == "latest":
+            wanted = self.run(["npm", "view", "--prefer-online", package, "version"]).check().stdout.strip()
+        return check_version(wanted)
+
     def npm_host(self, name: str, lock: Path, package: str, version: str | None, *, first_run: Argv = ()) -> Path:
         """Install an npm host and return its prefix. `lock` holds `package.json` and `package-lock.json`.
 
         The pinned version comes from the lock file, and any other one as the registry resolves it. `first_run` is a
         command of the host's, for one that completes its own installation when it first runs.
         """
-        self.node()
         manifest = read_json(lock / "package.json")
         pinned = manifest["dependencies"][package]
-        if version == "latest":
-            version = self.run(["npm", "view", "--prefer-online", package, "version"]).check().stdout.strip()
-        version = check_version(version or pinned)
+        version = self.npm_version(package, version or pinned)
 
         def fill(prefix: Path) -> None:
             if version == pinned:
