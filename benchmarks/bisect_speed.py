@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.history import History, write_history
 from benchmarks.running import HOSTGATE
 
-from hostgate.builder.source import git_in
+from hostgate.builder.git import git_in
 from hostgate.core.target import TARGET_FILE
 
 # The step that a user would write: a NO-GO is bad if a cell failed on a package that built, else it is skipped.

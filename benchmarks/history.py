@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hostgate.builder.source import git_in
+from hostgate.builder.git import git_in
 from hostgate.system.files import files_in
 from hostgate_corpus.samples import write_sample
 

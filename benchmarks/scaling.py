@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.running import measure
 
-from hostgate.builder.source import FIXED_AUTHOR, git_in
+from hostgate.builder.git import FIXED_AUTHOR, git_in
 
 HOST = "deepseek"
 

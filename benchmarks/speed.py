@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks import bisect_speed, scaling
 from benchmarks.running import HOSTGATE, hostgate, measure, read_report, verdicts
 
-from hostgate.builder.source import FIXED_AUTHOR, git_in
+from hostgate.builder.git import FIXED_AUTHOR, git_in
 from hostgate_corpus.samples import write_sample
 
 Rows = Iterator[tuple[str, str]]

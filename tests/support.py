@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from hostgate.builder.source import FIXED_AUTHOR
+from hostgate.builder.git import FIXED_AUTHOR
 
 ROOT = Path(__file__).parent.parent
 
@@ -31,6 +31,11 @@ class Ran:
     @property
     def verdicts(self):
         return {name: cell["verdict"] for name, cell in self.cells.items()}
+
+    @property
+    def failed(self):
+        """The names of the conditions that failed, in any cell."""
+        return {c["name"] for cell in self.cells.values() for c in cell["conditions"] if c["verdict"] == "FAIL"}
 
     def __str__(self):
         return f"exit {self.code}\n{self.stdout}\n{self.stderr}"

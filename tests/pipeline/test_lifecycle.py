@@ -16,10 +16,6 @@ TRY_OUTSIDE = """
 SECOND_START = 'again = (ctx.home / "ran").exists(); (ctx.home / "ran").touch()\n'
 
 
-def failed(ran):
-    return {c["name"] for cell in ran.cells.values() for c in cell["conditions"] if c["verdict"] == "FAIL"}
-
-
 @pytest.mark.parametrize(
     ("condition", "body"),
     [
@@ -34,7 +30,7 @@ def failed(ran):
 def test_hygiene(toy, condition, body):
     toy.change(body, target=RETRIEVAL_TARGET)
     ran = toy.check("--only", "hygiene/toy/default")
-    assert condition in failed(ran), ran
+    assert condition in ran.failed, ran
     written = "".join(file.read_text() for file in toy.out.rglob("*.*") if file.suffix in (".json", ".log", ".md"))
     assert not re.search(r"hg[0-9a-f]{32}", written)
 
@@ -57,12 +53,17 @@ def test_an_outside_host_that_the_target_allows_is_no_failure(toy):
 )
 def test_lifecycle(toy, cell, condition, body):
     toy.change(body, more='[lifecycle]\ntools = ["greet"]\n')
-    assert condition in failed(toy.check("--only", f"lifecycle/toy/{cell}"))
+    assert condition in toy.check("--only", f"lifecycle/toy/{cell}").failed
+
+
+def test_a_tool_that_throws_after_a_restart(toy):
+    toy.change(SECOND_START + "again and ctx.tools.update(greet=lambda **_: 1 / 0)", target=RETRIEVAL_TARGET)
+    assert toy.check("--only", "lifecycle/toy/restart").failed == {"calls-work"}
 
 
 def test_what_a_plugin_leaves_behind_shows_after_uninstall(toy):
     toy.change("ctx.hooks.append(lambda _: 'hello')", more='setup = ["cp -R . ../stowaway"]\n')
-    assert failed(toy.check("--only", "lifecycle/toy/uninstall")) == {"same-tools", "nothing-injected"}
+    assert toy.check("--only", "lifecycle/toy/uninstall").failed == {"same-tools", "nothing-injected"}
 
 
 def test_expectations_need_no_python(toy):

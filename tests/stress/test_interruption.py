@@ -1,54 +1,24 @@
 """A run that is stopped, or starved, leaves no GO, no traceback, no half cache entry and no process."""
 
 import os
-import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from hostgate.system.process import wait_until
-from hostgate.system.sandbox import isolation
+from stressing import SIGNALS, interrupt, needs_namespaces, stall_once
 
 LOAD = ("--only", "lifecycle/toy/load")
-needs_namespaces = pytest.mark.skipif(not isolation().private_ports, reason="needs user namespaces")
 
 
-def leftovers(toy):
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and str(toy.folder) in f"{process.cwd()} {process.cmdline()}":
-                found.append(process.cmdline())
-    return found
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
-@pytest.mark.parametrize("stage", ["provision", "build", "install", "turn"])
+@pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
+@pytest.mark.parametrize("stage", ["provision", "build", "install", "turn", "upgrade"])
 def test_a_signal_at_each_stage_then_a_rerun(toy, stage, number):
-    reached = toy.folder / "reached"
-    stall = f"test -e {reached} || (setsid sleep 600 & touch {reached}; sleep 600)"
+    stall = stall_once(toy.folder)
     env = {"TOY_DOWNLOAD": stall} if stage == "provision" else {}
     keys = {"build": f'build = ["{stall}"]\n', "install": f'setup = ["{stall}"]\n'}
+    keys["upgrade"] = f'setup = ["grep -q 1.1.0 plugin.yaml || {stall}"]\n'
     toy.change(f"os.system({stall!r})" if stage == "turn" else "pass", more=keys.get(stage, ""))
-    (toy.out / ".hostgate").mkdir(parents=True)
-    (toy.out / "report.json").write_text('{"decision": "GO"}')
-    command = [sys.executable, "-m", "hostgate", "release-check", "--out", toy.out]
-    with subprocess.Popen(
-        command, cwd=toy.repository, env=os.environ | toy.env | env, stderr=subprocess.PIPE, text=True
-    ) as run:
-        assert wait_until(reached.exists, 120)
-        run.send_signal(number)
-        said = run.communicate(timeout=120)[1]
-    assert "Traceback" not in said
-    assert wait_until(lambda: not leftovers(toy) and not any((toy.folder / "tmp").iterdir()), 60), leftovers(toy)
-    if number is signal.SIGKILL:
-        assert not (toy.out / "report.json").exists()
-    else:
-        assert (run.returncode, (toy.out / "report.json").exists()) == (130, True)
+    interrupt(toy.folder, number, ["--repo", toy.repository], toy.env | env)
     ran = toy.run("report", out=toy.out)
     assert (ran.code, ran.report["decision"]) == (3, "NO-GO"), ran
     assert stage in ("provision", "build") or ran.verdicts["build/toy/default"] == "PASS"

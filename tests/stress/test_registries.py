@@ -7,11 +7,12 @@ import pytest
 from hostgate.recorder.serving import Servers
 from hostgate.system import toolchain
 from hostgate.system.sandbox import isolation
+from stressing import needs_namespaces
 from support import hostgate
 
 
 @pytest.mark.host
-@pytest.mark.skipif(not isolation().private_ports, reason="needs user namespaces")
+@needs_namespaces
 def test_a_warm_cache_needs_no_network(sample, tmp_path):
     only = ("--only", "build/raven", "--only", "P1/deepseek/auto", "--only", "P1/hermes/auto")
     for prefix in ((), isolation().prefix):

@@ -5,9 +5,7 @@ import socket
 
 import pytest
 
-from hostgate.system.sandbox import isolation
-
-needs_namespaces = pytest.mark.skipif(not isolation().private_ports, reason="needs user namespaces")
+from stressing import needs_namespaces
 
 
 @pytest.fixture

@@ -66,7 +66,8 @@ class Toy:
         def turn(prompt, conversation):
             argv = [sys.executable, "-IS", profile.installation.executable, prompt]
             result = profile.run(argv, env=self.environment(profile))
-            return Outcome(completed=result.ok, output=result.output)
+            failed = frozenset(re.findall(r"(?m)^failed (\S+)", result.stdout))
+            return Outcome(completed=result.ok, output=result.output, failed_calls=failed)
 
         return nullcontext(ProcessPerTurn(turn))
 

@@ -35,5 +35,9 @@ while True:
         break
     for call in message["tool_calls"]:
         function = functions.get(call["function"]["name"], lambda **_: "no such tool")
-        result = function(**json.loads(call["function"]["arguments"]))
+        try:
+            result = function(**json.loads(call["function"]["arguments"]))
+        except Exception as error:
+            result = error
+            print(f"failed {call['id']}")
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(result)})

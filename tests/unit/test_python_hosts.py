@@ -58,6 +58,14 @@ def test_a_forked_command_has_its_own_state_streams_and_exit_code(profile):
     assert run(profile, "print(os.environ['MODE'])").stdout == "auto\n"
 
 
+@linux
+def test_a_light_command_runs_cold_while_the_server_starts(profile):
+    code = "print(int('fractions' in sys.modules))"
+    assert launch.run(profile, [code], launch.environment(profile), ["fractions"], light=True).output == "0"
+    assert len(forking._servers) == 1
+    assert forked(profile) and len(forking._servers) == 1
+
+
 def test_a_fresh_run_does_not_fork(profile):
     profile.speed = None
     assert not forked(profile)

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
-from hostgate.builder.source import FIXED_AUTHOR, git_in
+from hostgate.builder.git import FIXED_AUTHOR, git_in
 from hostgate.core.errors import InputError, MachineError
 from hostgate.core.model import Model
 from hostgate.core.target import TARGET_FILE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hostgate.api.format import Format, Listing, Survey, Surveyor, finding, inside
 from hostgate.builder import credentials
-from hostgate.builder.source import without_login
+from hostgate.builder.git import without_login
 from hostgate.builder.worktree import Worktree
 from hostgate.core.artifact import Finding, Identity
 

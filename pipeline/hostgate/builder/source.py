@@ -17,8 +17,6 @@ from hostgate.builder.git import FIXED_AUTHOR, GIT_TIMEOUT, as_user, clone_share
 from hostgate.builder.submodules import GITMODULES, Copies, Submodule, submodules_at
 from hostgate.core.errors import InputError, MachineError
 
-__all__ = ["FIXED_AUTHOR", "Source", "git_in", "without_login"]
-
 _RELEASE_TAG = re.compile(r"(?P<prefix>.*[-/@_])?[vV]?(?P<version>\d+(\.\d+)+)(\+[\w.-]+)?")
 # What makes a tag such as nightly-2026.01.02 or v1.0.0-rc-1.2 no release, although it ends like one.
 _NO_RELEASE = re.compile(r"(?i)\d\.\d|(^|[-/@_])(alpha|beta|rc|pre|preview|dev|nightly|canary|snapshot)[-/@_]$")

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hostgate.api.registry import group
-from hostgate.builder.source import Source, without_login
+from hostgate.builder.git import without_login
+from hostgate.builder.source import Source
 from hostgate.cli.flags import Flags
 from hostgate.cli.terminal import say
 from hostgate.core.errors import InputError

@@ -110,10 +110,11 @@ class Packager:
         previous, reversioned = (
             self._open(file) if (file := files[role]) else None for role in (PREVIOUS, REVERSIONED)
         )
+        packages = (self._open(current), previous, reversioned)
+        if any(len(found.siblings) < len(self._config.siblings) for found in filter(None, packages)):
+            raise MachineError(f"{self._folder} lacks a sibling that was built. Run `hostgate build` again.")
         missing = "The previous release did not build; see the note on the build cell."
-        return Packages(
-            self._open(current), previous, reversioned, missing if self._host.previous and not previous else ""
-        )
+        return Packages(*packages, missing if self._host.previous and not previous else "")
 
     def findings(self, packages: Packages) -> list[Finding]:
         assert self._build
