@@ -1,16 +1,13 @@
 """Each speed figure beside its baseline, on a quiet machine: `nox -s bench -- [PART...]`. It prints Markdown."""
 
 import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import bisect_speed, scaling
-from benchmarks.running import HOSTGATE, hostgate, measure, read_report, verdicts
+from benchmarks import bisect_speed, doors, scaling
+from benchmarks.running import hostgate, measure, read_report, verdicts
 
 from hostgate.builder.git import FIXED_AUTHOR, git_in
 from hostgate_corpus.samples import write_sample
@@ -57,26 +54,6 @@ def bisect(_folder: Path, _sample: Path) -> Rows:
     yield "Bisect against the baseline", f"{found.speed_up:.1f}x"
 
 
-def _median_seconds(*argv: str | Path) -> float:
-    def once() -> float:
-        began = time.monotonic()
-        subprocess.run(argv, check=True, capture_output=True)
-        return time.monotonic() - began
-
-    once()
-    return statistics.median(once() for _ in range(5))
-
-
-def doors(folder: Path, sample: Path) -> Rows:
-    invoke, nox = (sys.executable, "-m", "invoke"), (sys.executable, "-m", "nox", "-s")
-    for arguments in (("--help",), ("plan", "--repo", sample), ("contracts", sample)):
-        times = (_median_seconds(*door, *arguments) for door in (HOSTGATE, invoke))
-        yield f"`{arguments[0]}`: hostgate, invoke", ", ".join(f"{seconds:.2f} s" for seconds in times)
-    flags = ("--repo", sample, "--out", folder / "doors", "--only", "P1/deepseek/auto")
-    commands = ((*HOSTGATE, "release-check"), (*invoke, "release-check"), (*nox, "release_check", "--"))
-    yield "One cell: hostgate, invoke, nox", ", ".join(f"{_median_seconds(*door, *flags):.1f} s" for door in commands)
-
-
 def empty_cache(folder: Path, sample: Path) -> Rows:
     env = {**os.environ, "HOSTGATE_CACHE": str(folder / "cache")}
     first = measure("release-check", "--repo", sample, "--out", folder / "first", env=env)
@@ -86,7 +63,7 @@ def empty_cache(folder: Path, sample: Path) -> Rows:
 PARTS: dict[str, Callable[[Path, Path], Rows]] = {
     "check": check,
     "bisect": bisect,
-    "doors": doors,
+    "doors": doors.rows,
     "scaling": scaling.rows,
     "empty-cache": empty_cache,
 }

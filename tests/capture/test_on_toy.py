@@ -67,3 +67,4 @@ def test_a_live_model_must_repeat_the_marker(toy, servers, obeys, verdict):
     toy.change(AT_EXIT, target=TARGET)
     ran = toy.check("--live", "--only", "capture/*/live", env=env)
     assert ran.verdicts == {"capture/toy/live": verdict}, ran
+    assert obeys or "replied: " in ran.cells["capture/toy/live"]["reason"]

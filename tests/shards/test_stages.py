@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from hostgate.run.store import Store
+from hostgate.system.cache import cache_root
 from hostgate.system.files import sha256
 from small_target import HOST, SECOND_HOST, write_small_sample
 from support import ROOT, hostgate
@@ -98,3 +99,12 @@ def test_the_nox_sessions_share_flags_and_pass_exit_codes_on(tmp_path):
     repo = write_small_sample(tmp_path / "repo")
     assert nox("build", "report") == 3
     assert nox(*(f"{name}({HOST})" for name in STAGES), "report") == 0
+
+
+def test_a_stage_refuses_a_build_that_lost_its_sibling(toy):
+    toy.change(more='siblings = ["engine"]\n', files={"engine/package.json": '{"name": "engine", "version": "1.0.0"}'})
+    built, env = toy.folder / "built", {"HOSTGATE_CACHE": str(cache_root().parent)}  # which has Node
+    toy.run("build", out=built, env=env)
+    next(built.glob("artifacts/*/current/siblings/*")).unlink()
+    ran = toy.run("stage", "install", "--built", built, out=toy.out, env=env)
+    assert (ran.code, "lacks a sibling" in ran.stdout) == (3, True), ran

@@ -17,6 +17,7 @@ from hostgate_hosts.formats.manifests import load, table
 from hostgate_hosts.marketplaces import MCP_WAIT_SECONDS, events, inspection, npm_platform
 from hostgate_hosts.marketplaces.print_mode import PrintModeHost
 from hostgate_hosts.node_hosts import npm_plugins
+from hostgate_hosts.publishing import publish
 
 _LOCK_FILES = ("npm-shrinkwrap.json", "package-lock.json")
 _STATES: dict[str, Literal["connected", "pending"]] = {"connected": "connected", "pending": "pending"}
@@ -70,27 +71,16 @@ class ClaudeCode(PrintModeHost):
         write_json(project / "package.json", pins)
         npm_plugins.fetch(tools, artifact.model_copy(update={"tree": project}), peers=False)
 
-    def _publish(self, profile: Profile, artifact: Artifact) -> Path:
+    def _market(self, profile: Profile, artifact: Artifact) -> Path:
         """A marketplace whose plugin is in a git repository. A plugin in a folder would run from that folder."""
-        market, repository = profile.root / "marketplace", profile.root / "plugin.git"
-        git: list[str | Path] = [
-            "git",
-            f"--git-dir={repository}",
-            "-c",
-            "user.name=hostgate",
-            "-c",
-            "user.email=hostgate@invalid",
-        ]
-        profile.run([*git, "init", "--quiet", "--bare", "--template="]).check()
-        for step in (["add", "--all", "--force"], ["commit", "--quiet", "--allow-empty", "--message=Release"]):
-            profile.run([*git, "--work-tree=.", *step], cwd=artifact.tree).check()
+        market, repository = profile.root / "marketplace", publish(profile, artifact)
         listing = self.layout.marketplace(artifact.unpacked)
         entries = [entry | {"source": {"source": "url", "url": repository.as_uri()}} for entry in listing["plugins"]]
         write_json(market / self.layout.marketplaces[0], listing | {"plugins": entries})
         return market
 
     def install(self, profile: Profile, artifact: Artifact) -> None:
-        market = self._publish(profile, artifact)
+        market = self._market(profile, artifact)
         with npm_plugins.registry(artifact) as env:
             if installed := self.find(profile, artifact):
                 self.plugin(profile, "update", installed.id, env=env)

@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
 
 from packaging.version import InvalidVersion, Version
 
-from hostgate.api.format import Packing, Reader, folder_reader
+from hostgate.api.format import Packing, Reader, finding, folder_reader
 from hostgate.core.artifact import Finding, Identity
 from hostgate.core.model import Json
 from hostgate.system.archive import shippable, write_zip
@@ -84,10 +83,6 @@ def _wheel_of(tree: Path) -> Path | None:
     return None
 
 
-def _finding(code: str, path: str, message: str, severity: Literal["error", "warning"] = "error") -> Finding:
-    return Finding(code=code, severity=severity, path=path, message=message)
-
-
 def _is_text(value: object) -> bool:
     return isinstance(value, str) and bool(value)
 
@@ -125,11 +120,11 @@ def _factory_findings(factory: str, roots: list[Path], manifest: str) -> Iterato
     if source := next((file for file in files if file.is_file()), None):
         # The name may be bound in any way, so only one that the module cannot have is reported.
         if not re.search(rf"\b({name}|__getattr__|globals)\b|import\s+\*".encode(), source.read_bytes()):
-            yield _finding("factory-missing", manifest, f"{module} has no '{name}'. Correct the factory.")
+            yield finding("factory-missing", manifest, f"{module} has no '{name}'. Correct the factory.")
     elif not any(any(root.glob(f"{stem}.*.so")) for root in roots):
         own = any((root / top).is_dir() for root in roots)
         message = f"The factory {factory} names a module that is not shipped. Ship it, or correct the name."
-        yield _finding("path-missing", manifest, message, "error" if own else "warning")  # else a dependency's
+        yield finding("path-missing", manifest, message, error=own)  # else a dependency's
 
 
 def _same_version(one: str, other: str) -> bool:
@@ -144,14 +139,14 @@ def _package_findings(tree: Path, plugin: Json, manifest: str) -> Iterator[Findi
         roots, version = [info.parent], info.stem.rpartition("-")[2]
         if tree.relative_to(info.parent).as_posix() not in _registered(info):
             fix = f'Name this package under [project.entry-points."{GROUP}"].'
-            yield _finding("entry-point-missing", manifest, f"Raven would never find the installed wheel. {fix}")
+            yield finding("entry-point-missing", manifest, f"Raven would never find the installed wheel. {fix}")
     else:
         read = folder_reader(tree)
         roots = [tree, tree / "src"] if _declared(read) else [tree]
         version = str(table(load(read, PROJECT), "project").get("version", ""))
     if version and not _same_version(version, plugin["version"]):
         message = f"The manifest has version {plugin['version']}, and the package {version}. Make them equal."
-        yield _finding("version-mismatch", manifest, message)
+        yield finding("version-mismatch", manifest, message)
     for factory in dict.fromkeys(entry["factory"] for kind in KINDS for entry in contributions(plugin, kind)):
         yield from _factory_findings(factory, roots, manifest)
 
@@ -187,17 +182,17 @@ class RavenFormat:
         try:
             manifest = _manifest_name(read) or MANIFEST
             if (plugin := plugin_table(read)) is None:
-                yield _finding("path-missing", manifest, "There is no manifest. Put it in the entry point's package.")
+                yield finding("path-missing", manifest, "There is no manifest. Put it in the entry point's package.")
                 return
             errors = list(_schema_errors(plugin))
             if (tree / manifest).read_bytes().startswith(b"\xef\xbb\xbf"):
                 errors.append("it starts with a byte order mark")
             for error in errors:
-                yield _finding("manifest-invalid", manifest, f"Raven skips this plugin: {error}. Correct that.")
+                yield finding("manifest-invalid", manifest, f"Raven skips this plugin: {error}. Correct that.")
             if errors:
                 return
             if str(plugin.get("enabled_by_default")).lower() not in _TRUE:
-                yield _finding("never-enabled", manifest, "Raven skips this plugin. Set `enabled_by_default = true`.")
+                yield finding("never-enabled", manifest, "Raven skips this plugin. Set `enabled_by_default = true`.")
             yield from _package_findings(tree, plugin, manifest)
         except ValueError as error:
-            yield _finding("manifest-invalid", manifest, f"{error}. Correct that.")
+            yield finding("manifest-invalid", manifest, f"{error}. Correct that.")

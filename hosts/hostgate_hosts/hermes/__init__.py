@@ -3,7 +3,6 @@
 import json
 import platform
 import re
-import shutil
 import sysconfig
 import time
 from collections.abc import Iterable
@@ -21,13 +20,13 @@ from hostgate.core.host import Inspection, Installation, Outcome, Placement, Wan
 from hostgate.core.model import Json, merge
 from hostgate.recorder.dialect import Dialect
 from hostgate.system.files import write_atomic, write_json
-from hostgate.system.janitor import remove_tree
 from hostgate.system.process import Result
 from hostgate.system.profile import Profile
 from hostgate.system.toolbox import Toolbox
 from hostgate_hosts.formats.manifests import load, table
 from hostgate_hosts.hermes import loading
 from hostgate_hosts.hermes.dialect import HermesDialect
+from hostgate_hosts.publishing import publish
 from hostgate_hosts.python_hosts import launch, overlay
 from hostgate_hosts.python_hosts.interpreter import Interpreter, describe
 
@@ -115,15 +114,7 @@ class Hermes:
         write_json(self.home(profile) / ".update_check", checked)
 
     def install(self, profile: Profile, artifact: Artifact) -> None:
-        repository = profile.root / "repository"
-        shutil.copytree(artifact.tree, repository)
-        try:
-            author = ["-c", "user.name=hostgate", "-c", "user.email=hostgate@invalid"]
-            for step in (["init", "-q", "--template="], ["add", "-Af"], [*author, "commit", "-qm", "Release"]):
-                profile.run(["git", *step], cwd=repository).check()
-            self._hermes(profile, "plugins", "install", repository.as_uri(), "--enable", "--force").check()
-        finally:
-            remove_tree(repository)
+        self._hermes(profile, "plugins", "install", publish(profile, artifact).as_uri(), "--enable", "--force").check()
         if not loading.is_provider(artifact.tree):
             self._deselect(profile, artifact.id)
         elif table(self._config(profile), "memory").get("provider") != artifact.id:

@@ -6,7 +6,6 @@ const { fileURLToPath, pathToFileURL } = require('node:url')
 
 const main = pathToFileURL(process.argv[3])
 const dist = new URL('dist/', main).href
-const root = fileURLToPath(new URL('.', main))
 
 // Its chunks import each other tens of thousands of times, and each time Node would parse a very large package.json.
 registerHooks({
@@ -23,10 +22,11 @@ registerHooks({
 // Each reading of the settings resolves the path of every bundled plugin again.
 const { realpathSync } = fs
 const resolved = new Map()
+const [root, own] = [fileURLToPath(new URL('.', main)), fileURLToPath(dist)]
+const isOwn = path =>
+  typeof path === 'string' && !path.includes('/..') && (`${path}/` === root || `${path}/`.startsWith(own))
 fs.realpathSync = Object.assign((path, options) => {
-  if (options || typeof path !== 'string' || !`${path}/`.startsWith(root) || path.includes('/../')) {
-    return realpathSync(path, options)
-  }
+  if (options || !isOwn(path)) return realpathSync(path, options)
   if (!resolved.has(path)) resolved.set(path, realpathSync(path))
   return resolved.get(path)
 }, realpathSync)
