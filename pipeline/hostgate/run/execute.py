@@ -18,7 +18,7 @@ from hostgate.system.process import STOP
 from hostgate.system.sandbox import isolation
 
 DOWNLOADS_AT_ONCE = 3
-BYTES_PER_JOB = 1 << 30  # the largest host, with room to spare
+BYTES_PER_JOB = 1 << 30  # the largest host and its worker
 
 
 def _cores() -> int:
