@@ -50,7 +50,7 @@ def rows(folder: Path, sample: Path) -> Iterator[tuple[str, str]]:
         "report": ("--out", folder / "out"),
         "build": one_host,
         "stage install": one_host,
-        "doctor": (HOST,),
+        "doctor": (HOST, *repo),
     }
 
     def prepare(name: str) -> None:
