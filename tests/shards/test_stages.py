@@ -103,8 +103,8 @@ def test_the_nox_sessions_share_flags_and_pass_exit_codes_on(tmp_path):
 
 def test_a_stage_refuses_a_build_that_lost_its_sibling(toy):
     toy.change(more='siblings = ["engine"]\n', files={"engine/package.json": '{"name": "engine", "version": "1.0.0"}'})
-    built, env = toy.folder / "built", {"HOSTGATE_CACHE": str(cache_root().parent)}  # which has Node
-    toy.run("build", out=built, env=env)
+    built = toy.folder / "built"
+    toy.run("build", out=built, env={"HOSTGATE_CACHE": str(cache_root().parent)})  # which has Node
     next(built.glob("artifacts/*/current/siblings/*")).unlink()
-    ran = toy.run("stage", "install", "--built", built, out=toy.out, env=env)
+    ran = toy.run("stage", "install", "--built", built, out=toy.out)
     assert (ran.code, "lacks a sibling" in ran.stdout) == (3, True), ran

@@ -31,11 +31,12 @@ class Worker:
         (self.folder / JOB_FILE).write_text(job.model_dump_json(), encoding="utf-8")
         self.child.stdin.close()
         patience = STEPS_PER_CELL * job.repeat * (job.config.timeout + job.live_timeout)
-        while self.child.poll() is None and process.wait_until(lambda: collect() or self._ends(), patience, 0):
-            pass
 
-    def _ends(self) -> bool:
-        return process.ends(self.child, 0.1)
+        def moved_on() -> bool:
+            return collect() or process.ends(self.child, 0.1)
+
+        while self.child.poll() is None and process.wait_until(moved_on, patience, 0):
+            pass
 
     def last_words(self) -> str:
         return tail(self.folder / _LOG, 2000)

@@ -36,14 +36,12 @@ class Search:
         self._space, self._judge, self._cells, self._say = space, judge, cells, say
         self._latest: dict[str, Trial] = {}
         self._first: dict[tuple[str, str], Trial] = {}  # by cell, and by subject or fingerprint
-        self._spared = 0  # host runs, by reused records
 
     def run(self) -> Answer:
         self._confirm_ends()
         while subject := self._space.next():
             (trial,) = self._try([subject], Purpose.STEP)
             self._space.mark(subject, trial.mark)
-            self._spared += all(reading.reused for reading in trial.cells.values()) and bool(trial.cells)
         return self._confirm(self._culprit())
 
     def _try(self, subjects: Sequence[str], purpose: Purpose) -> list[Trial]:
@@ -109,7 +107,8 @@ class Search:
         self._say("Confirming, past every cache")
         # Two confirmations are the limit, and one more for each run that was spared. No parent is taken on trust.
         unseen = [name for name in names if name not in self._latest]
-        again = list(dict.fromkeys([*unseen, *names]))[: max(len(unseen), 1 + self._spared)]
+        spared = sum(trial.reused for trial in self._latest.values())
+        again = list(dict.fromkeys([*unseen, *names]))[: max(len(unseen), 1 + spared)]
         self._try([subject, *again], Purpose.CONFIRM)
         culprit, *parents = (self._latest[name].only(self._cells) for name in (subject, *names))
         for trial, owed in ((culprit, Mark.BAD), *((parent, Mark.GOOD) for parent in parents)):

@@ -40,6 +40,10 @@ class Trial:
         names = self.marked(self.mark) or list(self.cells)
         return f"{names[0]}: {self.cells[names[0]].reason}" if names else self.empty_because
 
+    @property
+    def reused(self) -> bool:
+        return bool(self.cells) and all(reading.reused for reading in self.cells.values())
+
     def marked(self, mark: Mark) -> list[str]:
         return [name for name, reading in self.cells.items() if reading.mark is mark]
 
