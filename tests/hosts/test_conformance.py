@@ -34,7 +34,8 @@ def conform(host, tmp_path, prefix=()):
     target = (sample / "hostgate.toml").read_text() + '\n[tests]\nfiles = ["conformance.py"]\n'
     commit(sample, {"hostgate.toml": target, "conformance.py": Path(__file__).with_name("conformance.py").read_text()})
     env = {"HOME": str(home), "TMPDIR": str(home / "tmp"), "HOSTGATE_CACHE": str(cache_root().parent)}
-    flags = ("--repo", sample, "--host", host, "--only", "conformance")
+    # With one job the worker starts after the downloads, which the traced test relies on.
+    flags = ("--repo", sample, "--host", host, "--only", "conformance", "--jobs", "1")
     ran = hostgate("release-check", *flags, out=tmp_path / "out", env=env, prefix=prefix)
     assert ran.verdicts == {f"conformance/{host}/test_driver": "PASS"}, ran
     files = {path.relative_to(home).as_posix(): path.read_text() for path in home.rglob("*") if path.is_file()}
